@@ -5,9 +5,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
+#include <tuple>
 
-#include "backsweep/dataset.hpp"
 #include "math/coefficients.hpp"
 
 namespace backsweep::cpu {
@@ -97,6 +96,21 @@ struct Rectangle {
   std::size_t top, bottom, left, right;
 };
 
+/// The most elements in a vector.
+constexpr std::size_t most_lanes = 64;
+
+/// The steps from features that are kept as `Stored` to a block of `T`.
+template <typename T, typename Stored>
+struct Layout {
+  /// out = factor · values.
+  void (*scale)(const Stored* values, std::size_t size, T factor, T* out);
+  /// `rows` and `columns` are whole multiples of 16 bytes.
+  void (*transpose)(View<const Stored> in, std::size_t rows, std::size_t columns, View<Stored> out);
+  /// Appends a run for each row of `part` that has non-zeros. `part` is at most a sparse tile. May read a
+  /// vector past it, and write one past the values.
+  SparseCursor<Stored> (*compress)(View<const Stored> in, Rectangle part, SparseCursor<Stored> end);
+};
+
 /// A layer's values for some samples. NET = scale · `net` + `biases`.
 template <typename T>
 struct Units {
@@ -152,12 +166,7 @@ struct Kernels {
   /// out += (the runs from `left` up to `end`) · right.
   void (*multiply_sparse)(SparseCursor<T> left, const Run* end, const SparseOperands<T>&);
 
-  /// Scaled features; leaves the padding as it is.
-  void (*gather)(const Matrix& features, std::span<const Row> rows, View<T> out);
-  /// `rows` and `columns` are padded.
-  void (*transpose)(View<const T> in, std::size_t rows, std::size_t columns, View<T> out);
-  /// Appends a run for each row of `part` that has non-zeros. `part` is at most a sparse tile.
-  SparseCursor<T> (*compress)(View<const T> in, Rectangle part, SparseCursor<T> end);
+  std::tuple<Layout<T, std::uint8_t>, Layout<T, float>, Layout<T, double>> layouts;
 
   void (*activate)(Activation, const Units<T>&);
   /// Turns D_k W_kᵀ, in `delta`, into this layer's delta.
@@ -171,6 +180,11 @@ struct Kernels {
   /// into = a · x + b · y.
   void (*combine)(T* into, T a, const T* x, T b, const T* y, std::size_t size);
   double (*dot)(const T* left, const T* right, std::size_t size);
+
+  template <typename Stored>
+  const Layout<T, Stored>& layout() const {
+    return std::get<Layout<T, Stored>>(layouts);
+  }
 };
 
 /// Those of the best target that Highway allows now, for float or double.

@@ -1,24 +1,9 @@
-// Laying out a block of samples, once for all the trials of a pack.
+// Laying out a block of samples, once for all the trials of a pack. Features keep the type that they are
+// stored in until the last step, so that a vector takes four times as many pixels.
 
 template <typename T, typename Stored>
-HWY_NOINLINE void gather_from(const Stored* values, size_t size, T factor, std::span<const Row> rows,
-                              View<T> out) {
-  constexpr size_t ahead = 3;  // shuffled rows come from memory
-  for (size_t row = 0; row < rows.size(); ++row) {
-    const Stored* const later = values + rows[std::min(row + ahead, rows.size() - 1)] * size;
-    for (size_t at = 0; at < size; at += 64 / sizeof(Stored)) hwy::Prefetch(later + at);
-    hwy::Prefetch(later + size - 1);
-    const Stored* HWY_RESTRICT const from = values + rows[row] * size;
-    T* HWY_RESTRICT const to = out[row];
-    for (size_t at = 0; at < size; ++at) to[at] = static_cast<T>(from[at]) * factor;
-  }
-}
-
-template <typename T>
-void gather(const Matrix& features, std::span<const Row> rows, View<T> out) {
-  const auto factor = static_cast<T>(1 / features.divisor);
-  std::visit([&](const auto& values) { gather_from(values.data(), features.columns, factor, rows, out); },
-             features.values);
+void scale(const Stored* HWY_RESTRICT values, size_t size, T factor, T* HWY_RESTRICT out) {
+  for (size_t at = 0; at < size; ++at) out[at] = static_cast<T>(values[at]) * factor;
 }
 
 template <typename T>
@@ -45,52 +30,58 @@ void transpose(View<const T> in, size_t rows, size_t columns, View<T> out) {
   }
 }
 
-/// Bit i is set where lane i is not zero.
-template <typename T>
-HWY_INLINE size_t nonzero_lanes(const T* values) {
-  std::array<std::uint8_t, 8> bytes;
-  hn::StoreMaskBits(Tag<T>(), load(values) != zeros<T>(), bytes.data());
-  return lanes<T> > 8 ? bytes[0] | bytes[1] << 8 : bytes[0];
-}
-
+/// Bit i is set where value i, of `size`, is not zero. Reads whole vectors.
 template <typename T>
 HWY_INLINE std::uint64_t nonzero_bits(const T* values, size_t size) {
   std::uint64_t bits = 0;
   BACKSWEEP_UNROLL for (size_t at = 0; at < sparse_tile_columns; at += lanes<T>) {
-    if (at == size) break;
-    bits |= std::uint64_t{nonzero_lanes(values + at)} << at;
+    if (at >= size) break;
+    std::array<std::uint8_t, 8> bytes{};
+    hn::StoreMaskBits(Tag<T>(), hn::LoadU(Tag<T>(), values + at) != zeros<T>(), bytes.data());
+    bits |= std::bit_cast<std::uint64_t>(bytes) << at;
   }
-  return bits;
+  return bits & ~std::uint64_t{0} >> (64 - size);
 }
 
-/// Moves the non-zeros to the first lanes. Without an instruction for it, Highway 1.0's Compress copies its
-/// whole table at each call.
+/// As many lanes as `chosen_first` takes.
 template <typename T>
-HWY_INLINE Vector<T> nonzeros_first(const T* values) {
-  if constexpr (sizeof(Vector<T>) > 32) {
-    return hn::Compress(load(values), load(values) != zeros<T>());
+using Group = hn::CappedTag<T, sizeof(T) == 1 ? 8 : lanes<T>>;
+
+/// Moves the lanes that `bits` names to the front. Without an instruction for it, Highway 1.0's Compress
+/// copies its whole table at each call.
+template <typename T>
+HWY_INLINE auto chosen_first(hn::Vec<Group<T>> values, size_t bits) {
+  const Group<T> tag;
+  if constexpr (sizeof(values) > 32) {
+    return hn::Compress(values, values != hn::Zero(tag));
   } else {
+    using Index = std::conditional_t<sizeof(T) == 1, T, hwy::MakeSigned<T>>;
     alignas(64) static constexpr auto orders = [] {
-      std::array<std::array<hwy::MakeSigned<T>, lanes<T>>, 1 << lanes<T>> table{};
-      for (size_t bits = 0; bits < table.size(); ++bits) {
-        for (size_t rest = bits, to = 0; rest != 0; rest &= rest - 1)
-          table[bits][to++] = std::countr_zero(rest);
+      std::array<std::array<Index, hn::MaxLanes(Group<T>())>, 1 << hn::MaxLanes(Group<T>())> table{};
+      for (size_t chosen = 0; chosen < table.size(); ++chosen) {
+        for (size_t rest = chosen, to = 0; rest != 0; rest &= rest - 1)
+          table[chosen][to++] = std::countr_zero(rest);
       }
       return table;
     }();
-    return hn::TableLookupLanes(load(values),
-                                hn::SetTableIndices(Tag<T>(), orders[nonzero_lanes(values)].data()));
+    if constexpr (sizeof(T) == 1) {
+      return hn::TableLookupBytes(values, hn::Load(tag, orders[bits].data()));
+    } else {
+      return hn::TableLookupLanes(values, hn::SetTableIndices(tag, orders[bits].data()));
+    }
   }
 }
 
 /// Returns their end, and may write a vector past it.
 template <typename T>
-HWY_INLINE T* copy_nonzeros(const T* values, size_t size, T* to) {
-  BACKSWEEP_UNROLL for (size_t at = 0; at < sparse_tile_columns; at += lanes<T>) {
-    if (at == size) break;
-    const size_t count = hwy::PopCount(nonzero_lanes(values + at));
-    hn::StoreU(nonzeros_first(values + at), Tag<T>(), to);
-    to += count;
+HWY_INLINE T* copy_nonzeros(const T* values, size_t size, std::uint64_t bits, T* to) {
+  const Group<T> tag;
+  constexpr size_t group = hn::MaxLanes(Group<T>());
+  BACKSWEEP_UNROLL for (size_t at = 0; at < sparse_tile_columns; at += group) {
+    if (at >= size) break;
+    const size_t chosen = bits >> at & ((size_t{1} << group) - 1);
+    hn::StoreU(chosen_first<T>(hn::LoadU(tag, values + at), chosen), tag, to);
+    to += hwy::PopCount(chosen);
   }
   return to;
 }
@@ -111,6 +102,11 @@ SparseCursor<T> compress(View<const T> in, Rectangle part, SparseCursor<T> end) 
   std::exclusive_scan(places.begin(), places.end(), places.begin(), std::uint16_t{0});
   for (size_t at = 0; at < count; ++at) end.run[places[hwy::PopCount(runs[at].bits)]++] = runs[at];
   for (; count > 0; --count, ++end.run)
-    end.value = copy_nonzeros(in[end.run->row] + part.left, size, end.value);
+    end.value = copy_nonzeros(in[end.run->row] + part.left, size, end.run->bits, end.value);
   return end;
+}
+
+template <typename T, typename Stored>
+Layout<T, Stored> layout() {
+  return {scale<T, Stored>, transpose<Stored>, compress<Stored>};
 }

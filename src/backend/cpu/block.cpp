@@ -1,6 +1,7 @@
 #include "backend/cpu/block.hpp"
 
 #include <fmt/core.h>
+#include <hwy/cache_control.h>
 
 namespace backsweep::cpu {
 namespace {
@@ -9,6 +10,18 @@ constexpr std::size_t least_blocked_features = 64;  // with fewer, G costs more 
 constexpr std::size_t least_unblocked_batch = 32;
 constexpr double most_sparse_density = 0.65;
 constexpr std::size_t sample_band = 64;
+
+/// Calls `visit(place in rows, its features)`.
+template <typename Stored, typename Visit>
+void for_each_row(const Stored* features, std::size_t size, std::span<const Row> rows, const Visit& visit) {
+  constexpr std::size_t ahead = 3;  // shuffled rows come from memory
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const Stored* const later = features + rows[std::min(row + ahead, rows.size() - 1)] * size;
+    for (std::size_t at = 0; at < size; at += 64 / sizeof(Stored)) hwy::Prefetch(later + at);
+    hwy::Prefetch(later + size - 1);
+    visit(row, features + rows[row] * size);
+  }
+}
 
 template <typename T>
 SparseOperands<T> operands_of(std::span<const FirstLayer<T>> crew, View<T> FirstLayer<T>::*right,
@@ -65,7 +78,6 @@ std::vector<Extent> cut_into_blocks(std::size_t rows, const Blocking& blocking) 
 template <typename T>
 void Block<T>::assign(const Kernels<T>& kernels, const Matrix& features, std::span<const std::int32_t> labels,
                       std::span<const Row> rows, const Extent& extent, const Blocking& blocking) {
-  const Engine<T> engine{kernels, Team::alone()};
   extent_ = extent;
   features_ = features.columns;
   sparse_ = blocking.sparse;
@@ -73,26 +85,61 @@ void Block<T>::assign(const Kernels<T>& kernels, const Matrix& features, std::sp
   rows = rows.subspan(extent.first, extent.rows);
   labels_.clear();
   for (const Row row : rows) labels_.push_back(labels.empty() ? -1 : labels[row]);
+  const auto factor = static_cast<T>(1 / features.divisor);
+  std::visit([&](const auto& values) { lay_out(kernels, values.data(), factor, rows, blocking); },
+             features.values);
+}
 
-  // A sparse block needs its dense forms only here.
-  thread_local Buffer<T> passing;
-  thread_local Buffer<T> passing_transposed;
-  const std::size_t height = engine.padded(rows.size());
-  const std::size_t width = engine.padded(features_);
-  dense_stride_ = stride_for<T>(width);
-  const View<T> dense{(sparse_ ? passing : dense_).reserve(height * dense_stride_), dense_stride_};
-  kernels.gather(features, rows, dense);
-  for (std::size_t at = 0; at < rows.size(); ++at) std::fill(dense[at] + features_, dense[at] + width, T());
-  if (sparse_) by_sample_.assign(kernels, dense, rows.size(), width, even_piece(rows.size(), sample_band, 1));
-  if (!blocking.training || (!sparse_ && blocking.steps == 1)) return;
+template <typename T>
+template <typename Stored>
+void Block<T>::lay_out(const Kernels<T>& kernels, const Stored* features, T factor, std::span<const Row> rows,
+                       const Blocking& blocking) {
+  const Layout<T, Stored>& layout = kernels.template layout<Stored>();
+  if (!sparse_) {
+    dense_stride_ = stride_for<T>(round_up(features_, kernels.padding));
+    const View<T> dense{dense_.reserve(rows.size() * dense_stride_), dense_stride_};
+    for_each_row(features, features_, rows, [&](std::size_t row, const Stored* values) {
+      layout.scale(values, features_, factor, dense[row]);
+    });
+    if (blocking.steps == 1) return;
+  }
 
-  std::fill(dense[rows.size()], dense[height], T());
-  const View<T> transposed{passing_transposed.reserve(width * stride_for<T>(height)), stride_for<T>(height)};
-  kernels.transpose(dense, height, width, transposed);
-  if (sparse_) by_feature_.assign(kernels, transposed, features_, height, sparse_tile_rows);
+  // X and Xᵀ as they are stored, padded with zeros.
+  thread_local Buffer<Stored> passing;
+  const std::size_t height = round_up(rows.size(), 16);
+  const std::size_t width = round_up(features_, 16);
+  const std::size_t size = height * stride_for<Stored>(width);
+  const std::size_t stride = stride_for<Stored>(height);
+  const View<Stored> stored{passing.reserve(size + width * stride + most_lanes), stride_for<Stored>(width)};
+  const View<Stored> transposed{stored.data + size, stride};
+  for_each_row(features, features_, rows, [&](std::size_t row, const Stored* values) {
+    std::fill(std::copy_n(values, features_, stored[row]), stored[row] + width, Stored());
+  });
+  if (sparse_) {
+    by_sample_.template assign<Stored>(kernels, stored, factor, rows.size(),
+                                       round_up(features_, kernels.padding),
+                                       even_piece(rows.size(), sample_band, 1));
+  }
+  if (!blocking.training) return;
+
+  std::fill(stored[rows.size()], stored[height], Stored());
+  layout.transpose(stored, height, width, transposed);
+  if (sparse_) {
+    by_feature_.template assign<Stored>(kernels, transposed, factor, features_,
+                                        round_up(rows.size(), kernels.padding), sparse_tile_rows);
+  }
   if (blocking.steps == 1) return;
 
-  gram_view_ = {gram_.reserve(rows.size() * height), height};
+  thread_local Buffer<T> scaled;
+  layout.scale(transposed.data, features_ * stride, factor, scaled.reserve(features_ * stride));
+  find_gram(kernels, {scaled.data(), stride});
+}
+
+template <typename T>
+void Block<T>::find_gram(const Kernels<T>& kernels, View<const T> transposed) {
+  const Engine<T> engine{kernels, Team::alone()};
+  const std::size_t height = engine.padded(rows());
+  gram_view_ = {gram_.reserve(rows() * height), height};
   for (std::size_t left = 0; left < height; left += kernels.sparse_columns) {
     project_panel(engine, transposed.from(0, left), gram_view_.from(0, left),
                   std::min(kernels.sparse_columns, height - left));
@@ -133,20 +180,29 @@ void Block<T>::project(const Engine<T>& engine, const Panels<T>& weights, View<T
 }
 
 template <typename T>
+void Block<T>::add_outer_panel(const Engine<T>& engine, View<const T> delta, View<T> panel,
+                               std::size_t columns) const {
+  if (!sparse_)
+    return engine.multiply({{dense_.data(), 1, dense_stride_}, delta, panel, features_, rows(), columns, true});
+  by_feature_.multiply(engine, {{delta.data}, delta.stride, {panel.data}, panel.stride, columns, 1, batched_});
+}
+
+template <typename T>
 void Block<T>::add_outer(const Engine<T>& engine, View<const T> delta, const Panels<T>& weights) const {
-  for_each_panel(
-      engine, weights, [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
-        if (sparse_)
-          return by_feature_.multiply(
-              inner, {{delta.data + left}, delta.stride, {panel.data}, panel.stride, columns, 1, batched_});
-        inner.multiply({{dense_.data(), 1, dense_stride_},
-                        delta.from(0, left),
-                        panel,
-                        features_,
-                        rows(),
-                        columns,
-                        true});
-      });
+  for_each_panel(engine, weights,
+                 [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
+                   add_outer_panel(inner, delta.from(0, left), panel, columns);
+                 });
+}
+
+template <typename T>
+void Block<T>::add_outer_then_project(const Engine<T>& engine, View<const T> delta, const Panels<T>& weights,
+                                      const Block& next, View<T> net) const {
+  for_each_panel(engine, weights,
+                 [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
+                   add_outer_panel(inner, delta.from(0, left), panel, columns);
+                   next.project_panel(inner, panel, net.from(0, left), columns);
+                 });
 }
 
 template <typename T>

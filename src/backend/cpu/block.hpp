@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backend/backend.hpp"
-#include "backend/cpu/products.hpp"
+#include "backend/cpu/sparse_matrix.hpp"
 
 namespace backsweep::cpu {
 
@@ -75,15 +75,23 @@ class Block {
   void project(const Engine<T>& engine, const Panels<T>& weights, View<T> net) const;
   /// weights += Xᵀ · delta.
   void add_outer(const Engine<T>& engine, View<const T> delta, const Panels<T>& weights) const;
-  /// The same for a crew, on a sparse block, with the same bits.
+  /// `add_outer`, and then `next.project`, a panel at a time: each is fetched and handed to a core only once.
+  void add_outer_then_project(const Engine<T>& engine, View<const T> delta, const Panels<T>& weights,
+                              const Block& next, View<T> net) const;
+  /// The first two for a crew, on a sparse block, with the same bits.
   void project(const Engine<T>& engine, std::span<const FirstLayer<T>> crew) const;
   void add_outer(const Engine<T>& engine, std::span<const FirstLayer<T>> crew) const;
 
  private:
+  template <typename Stored>
+  void lay_out(const Kernels<T>& kernels, const Stored* features, T factor, std::span<const Row> rows,
+               const Blocking& blocking);
+  void find_gram(const Kernels<T>& kernels, View<const T> transposed);
   /// Calls `multiply(engine, panel, its first column, its columns)` for each panel.
   template <typename Multiply>
   void for_each_panel(const Engine<T>& engine, const Panels<T>& weights, const Multiply& multiply) const;
   void project_panel(const Engine<T>& engine, View<const T> panel, View<T> net, std::size_t columns) const;
+  void add_outer_panel(const Engine<T>& engine, View<const T> delta, View<T> panel, std::size_t columns) const;
 
   Extent extent_;
   std::size_t features_ = 0;

@@ -76,8 +76,21 @@ std::size_t Learner<T>::crew_size(std::span<const Learner> learners, std::size_t
 }
 
 template <typename T>
-void Learner<T>::learn(std::span<Learner> crew, const Block<T>& block) {
-  if (crew.size() == 1) return crew.front().learn_alone(block);
+void Learner<T>::learn(std::span<Learner> crew, std::span<const Block<T>> blocks) {
+  Learner& first = crew.front();
+  if (crew.size() > 1) {
+    for (const Block<T>& block : blocks) learn_side_by_side(crew, block);
+  } else if (first.method_ == Method::in_place) {
+    first.learn_in_place(blocks);
+  } else if (first.method_ == Method::blocked_momentum) {
+    for (const Block<T>& block : blocks) first.learn_with_momentum(block);
+  } else {
+    for (const Block<T>& block : blocks) first.learn_by_gradient(block);
+  }
+}
+
+template <typename T>
+void Learner<T>::learn_side_by_side(std::span<Learner> crew, const Block<T>& block) {
   std::array<FirstLayer<T>, most_crew> layers;
   for (std::size_t trial = 0; trial < crew.size(); ++trial) {
     const Network<T>& network = crew[trial].network_;
@@ -93,17 +106,27 @@ void Learner<T>::learn(std::span<Learner> crew, const Block<T>& block) {
 }
 
 template <typename T>
-void Learner<T>::learn_alone(const Block<T>& block) {
-  if (method_ == Method::blocked_momentum) return learn_with_momentum(block);
-  if (method_ == Method::by_gradient) {
-    loss_sum_ += add_gradient(block, gradient_.data());
-    if (block.extent().ends_batch) apply_rule(0);
-    return;
+void Learner<T>::learn_in_place(std::span<const Block<T>> blocks) {
+  const Panels<T> weights = network_.first_weights(slot(0));
+  bool projected = false;
+  for (std::size_t at = 0; at < blocks.size(); ++at) {
+    if (!projected) network_.project(blocks[at], slot(0));
+    step_in_place(blocks[at]);
+    projected = at + 1 < blocks.size() && scale_ >= least_scale;
+    if (projected) {
+      blocks[at].add_outer_then_project(engine_, network_.first_delta(), weights, blocks[at + 1],
+                                        network_.first_net());
+    } else {
+      blocks[at].add_outer(engine_, network_.first_delta(), weights);
+    }
+    if (scale_ < least_scale) fold_scale();
   }
-  network_.project(block, slot(0));
-  step_in_place(block);
-  block.add_outer(engine_, network_.first_delta(), network_.first_weights(slot(0)));
-  if (scale_ < least_scale) fold_scale();
+}
+
+template <typename T>
+void Learner<T>::learn_by_gradient(const Block<T>& block) {
+  loss_sum_ += add_gradient(block, gradient_.data());
+  if (block.extent().ends_batch) apply_rule(0);
 }
 
 // The decay goes into `scale_`, so the stored weights change only by −η/scale times the gradient. With that

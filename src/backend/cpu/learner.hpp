@@ -17,9 +17,9 @@ class Learner {
   void write(const State& state);
   State read() const;
 
-  /// A stretch is `begin`, `learn` for each block, and `end`.
+  /// A stretch is `begin`, `learn` for its blocks in order, and `end`.
   void begin(double rate);
-  static void learn(std::span<Learner> crew, const Block<T>& block);
+  static void learn(std::span<Learner> crew, std::span<const Block<T>> blocks);
   void end() { fold_scale(); }
   double take_loss() { return std::exchange(loss_sum_, 0); }
 
@@ -45,7 +45,9 @@ class Learner {
     by_gradient,       // a batch's whole gradient, then the update rule
   };
 
-  void learn_alone(const Block<T>& block);
+  static void learn_side_by_side(std::span<Learner> crew, const Block<T>& block);
+  void learn_in_place(std::span<const Block<T>> blocks);
+  void learn_by_gradient(const Block<T>& block);
   void step_in_place(const Block<T>& block);
   void learn_with_momentum(const Block<T>& block);
   void apply_rule(std::size_t from);

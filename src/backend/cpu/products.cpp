@@ -85,7 +85,7 @@ void Engine<T>::transpose(View<const T> in, std::size_t rows, std::size_t column
   constexpr std::size_t band = 64;
   team.for_each_tile(pieces_of(rows, band), elementwise_cost * rows * columns, [&](std::size_t index) {
     const std::size_t top = index * band;
-    kernels.transpose(in.from(top), std::min(band, rows - top), columns, out.from(0, top));
+    kernels.template layout<T>().transpose(in.from(top), std::min(band, rows - top), columns, out.from(0, top));
   });
 }
 
@@ -165,32 +165,7 @@ void Engine<T>::step_back_in_pieces(const StepBack<T>& step, Buffer<T>& scratch)
   }
 }
 
-template <typename T>
-void SparseMatrix<T>::assign(const Kernels<T>& kernels, View<const T> dense, std::size_t rows,
-                             std::size_t columns, std::size_t band_rows) {
-  const std::size_t tile = even_piece(columns, sparse_tile_columns, kernels.padding);
-  SparseCursor<T> end{runs_.reserve(rows * pieces_of(columns, tile)),
-                      values_.reserve(rows * columns + kernels.padding)};
-  bands_.assign(1, end);
-  for (std::size_t top = 0; top < rows; top += band_rows) {
-    for (std::size_t left = 0; left < columns; left += tile) {
-      end = kernels.compress(
-          dense, {top, std::min(top + band_rows, rows), left, std::min(left + tile, columns)}, end);
-    }
-    bands_.push_back(end);
-  }
-}
-
-template <typename T>
-void SparseMatrix<T>::multiply(const Engine<T>& engine, const SparseOperands<T>& operands) const {
-  engine.team.for_each_tile(bands_.size() - 1, nonzeros() * operands.columns, [&](std::size_t band) {
-    engine.kernels.multiply_sparse(bands_[band], bands_[band + 1].run, operands);
-  });
-}
-
 template struct Engine<float>;
 template struct Engine<double>;
-template class SparseMatrix<float>;
-template class SparseMatrix<double>;
 
 }  // namespace backsweep::cpu

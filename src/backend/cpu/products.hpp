@@ -1,8 +1,6 @@
 // Matrix products of any size: cut into pieces that fit the caches, and shared among a team.
 #pragma once
 
-#include <vector>
-
 #include "backend/cpu/buffer.hpp"
 #include "backend/cpu/team.hpp"
 #include "cpu/kernels.hpp"
@@ -54,26 +52,6 @@ struct Engine {
   void multiply_in_pieces(const Product<T>& product) const;
   void dot_products_in_pieces(const DotProducts<T>& product, Buffer<T>& scratch) const;
   void step_back_in_pieces(const StepBack<T>& step, Buffer<T>& scratch) const;
-};
-
-/// The non-zeros of a matrix, in bands of rows that threads can take, each in tiles of columns so that the
-/// rows of the other operand that a tile picks stay in L1.
-template <typename T>
-class SparseMatrix {
- public:
-  /// `columns` is padded.
-  void assign(const Kernels<T>& kernels, View<const T> dense, std::size_t rows, std::size_t columns,
-              std::size_t band_rows);
-
-  std::size_t nonzeros() const { return bands_.back().value - values_.data(); }
-
-  /// out += this · right.
-  void multiply(const Engine<T>& engine, const SparseOperands<T>& operands) const;
-
- private:
-  Buffer<Run> runs_;
-  Buffer<T> values_;
-  std::vector<SparseCursor<T>> bands_;  // where each starts, and then the end
 };
 
 }  // namespace backsweep::cpu

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <vector>
 
 #include "util/machine.hpp"
@@ -54,11 +55,47 @@ void Team::share(std::size_t count, std::size_t queues, const std::function<void
         piece(index);
     }
   };
+  // Isolated, or while it waits this thread could take on a long turn of another trial.
   arena_->execute([&] {
-    tbb::task_group group;
-    for (std::size_t member = 1; member < std::min(size_, count); ++member) group.run(take_pieces);
-    group.run_and_wait(take_pieces);
+    tbb::this_task_arena::isolate([&] {
+      tbb::task_group group;
+      for (std::size_t member = 1; member < std::min(size_, count); ++member) group.run(take_pieces);
+      group.run_and_wait(take_pieces);
+    });
   });
+}
+
+void Team::serve(Rota& rota, double operations, const std::function<void(const Rota::Turn&)>& work) const {
+  while (rota.has_turn()) {
+    if (operations > least_task_operations && has_spare_core()) {
+      share(rota, work);
+    } else if (const auto turn = rota.take(std::this_thread::get_id())) {
+      work(*turn);
+      rota.finish(*turn);
+    }
+  }
+}
+
+// A thread that finds no turn leaves, and so is free for tiles. One that sees a turn to spare calls another.
+void Team::share(Rota& rota, const std::function<void(const Rota::Turn&)>& work) const {
+  std::mutex mutex;
+  std::size_t members = 1;
+  tbb::task_group group;
+  const std::function<void()> take_turns = [&] {
+    const FlushSubnormals flush;
+    std::unique_lock lock(mutex);
+    while (const auto turn = has_spare_core() ? rota.take(std::this_thread::get_id()) : std::nullopt) {
+      const bool calls = members < size_ && rota.has_turn();
+      if (calls) ++members;
+      lock.unlock();
+      if (calls) group.run(take_turns);
+      work(*turn);
+      lock.lock();
+      rota.finish(*turn);
+    }
+    --members;
+  };
+  arena_->execute([&] { group.run_and_wait(take_turns); });
 }
 
 }  // namespace backsweep::cpu

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "backend/cpu/buffer.hpp"
+#include "backend/cpu/rota.hpp"
 
 namespace backsweep::cpu {
 
@@ -43,6 +44,9 @@ class Team {
     const Team& team_;
   };
 
+  /// Works through a rota of about this many `operations`, with the help of any cores that are spare.
+  void serve(Rota& rota, double operations, const std::function<void(const Rota::Turn&)>& work) const;
+
   // These call `piece(0)` … `piece(count − 1)`, side by side if there are enough `operations` in all to repay
   // the hand-over. Calls may nest.
 
@@ -75,10 +79,12 @@ class Team {
   static constexpr double least_task_operations = 1e6;
   static constexpr double least_tile_operations = 3e6;
 
+  bool has_spare_core() const { return size_ > 1 && seated_ < size_; }
   bool is_shared(std::size_t count, double operations, double least) const {
-    return size_ > 1 && count > 1 && operations > least && seated_ < size_;
+    return count > 1 && operations > least && has_spare_core();
   }
   void share(std::size_t count, std::size_t queues, const std::function<void(std::size_t)>& piece) const;
+  void share(Rota& rota, const std::function<void(const Rota::Turn&)>& work) const;
 
   struct Arena;
   std::size_t size_;

@@ -1,5 +1,7 @@
 #include "backend/cpu/trainer.hpp"
 
+#include <numeric>
+
 #include "backend/cpu/feed.hpp"
 #include "backend/cpu/learner.hpp"
 
@@ -18,11 +20,12 @@ class PackTrainer final : public Trainer {
     const Engine<T> engine{kernels, pack.trials.size() < team.size() ? team : Team::alone()};
     for (const Settings& settings : pack.trials) {
       learners_.emplace_back(engine, data, settings, pack.training_rows, blocking);
-      parameters_ += static_cast<double>(learners_.back().size());
+      sizes_.push_back(static_cast<double>(learners_.back().size()));
     }
     const std::size_t most = size() / team.size();  // leaves a crew for every core
     for (std::span<Learner<T>> rest = learners_; !rest.empty(); rest = rest.subspan(crews_.back().size())) {
       crews_.push_back(rest.first(Learner<T>::crew_size(rest, most)));
+      crew_sizes_.push_back(static_cast<double>(crews_.back().size() * rest.front().size()));
     }
   }
 
@@ -31,8 +34,9 @@ class PackTrainer final : public Trainer {
 
   void train(std::span<const Row> rows, std::span<const double> rates) override {
     for (std::size_t trial = 0; trial < size(); ++trial) learners_[trial].begin(rates[trial]);
-    training_.show(rows, crews_.size(), parameters_,
-                   [&](std::size_t crew, const Block<T>& block) { Learner<T>::learn(crews_[crew], block); });
+    training_.show(rows, crew_sizes_, [&](std::size_t crew, std::span<const Block<T>> blocks) {
+      Learner<T>::learn(crews_[crew], blocks);
+    });
     for (Learner<T>& learner : learners_) learner.end();
   }
 
@@ -45,8 +49,8 @@ class PackTrainer final : public Trainer {
 
   std::vector<Evaluation> evaluate(std::span<const Row> rows) override {
     std::vector<Evaluation> results(size());
-    evaluation_.show(rows, size(), parameters_, [&](std::size_t trial, const Block<T>& block) {
-      learners_[trial].evaluate(block, results[trial].score);
+    evaluation_.show(rows, sizes_, [&](std::size_t trial, std::span<const Block<T>> blocks) {
+      for (const Block<T>& block : blocks) learners_[trial].evaluate(block, results[trial].score);
     });
     for_each_trial([&](std::size_t trial, Learner<T>& learner) {
       results[trial].score.loss /= static_cast<double>(rows.size());
@@ -62,10 +66,12 @@ class PackTrainer final : public Trainer {
     for_each_trial([&](std::size_t trial, Learner<T>& learner) {
       if (wanted[trial] != 0) costs[trial] = learner.start_gradient(into);
     });
-    training_.show(rows, size(), parameters_, [&](std::size_t trial, const Block<T>& block) {
+    training_.show(rows, sizes_, [&](std::size_t trial, std::span<const Block<T>> blocks) {
       if (wanted[trial] == 0) return;
       const Learner<T>& learner = learners_[trial];
-      costs[trial] += learner.add_gradient(block, learner.slot(into)) / static_cast<double>(rows.size());
+      for (const Block<T>& block : blocks) {
+        costs[trial] += learner.add_gradient(block, learner.slot(into)) / static_cast<double>(rows.size());
+      }
     });
     return costs;
   }
@@ -97,7 +103,7 @@ class PackTrainer final : public Trainer {
   void for_each_trial(const Pass& pass) {
     const FlushSubnormals flush;
     const Team::Seat seat(team_);
-    team_.for_each(size(), 4 * parameters_, [&](std::size_t trial) { pass(trial, learners_[trial]); });
+    team_.for_each(size(), 4 * std::reduce(sizes_.begin(), sizes_.end()), [&](std::size_t trial) { pass(trial, learners_[trial]); });
   }
 
   const Kernels<T>& kernels_;
@@ -106,7 +112,8 @@ class PackTrainer final : public Trainer {
   Feed<T> evaluation_;
   std::vector<Learner<T>> learners_;
   std::vector<std::span<Learner<T>>> crews_;
-  double parameters_ = 0;
+  std::vector<double> sizes_;  // in parameters
+  std::vector<double> crew_sizes_;
 };
 
 }  // namespace
