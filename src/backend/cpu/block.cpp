@@ -149,13 +149,13 @@ void Block<T>::find_gram(const Kernels<T>& kernels, View<const T> transposed) {
 template <typename T>
 template <typename Multiply>
 [[gnu::always_inline]] inline void Block<T>::for_each_panel(const Engine<T>& engine, const Panels<T>& weights,
-                                                            const Multiply& multiply) const {
+                                                            std::size_t weight, const Multiply& multiply) const {
   if (weights.columns <= weights.width)
     return multiply(engine, View<T>{weights.data, weights.width}, 0, weights.columns);
   const std::size_t panels = pieces_of(weights.columns, weights.width);
   const Engine<T> inner{engine.kernels, panels < engine.team.size() ? engine.team : Team::alone()};
   const std::size_t values = sparse_ ? by_sample_.nonzeros() : rows() * features_;
-  engine.team.for_each_tile(panels, values * weights.columns, [&](std::size_t index) {
+  engine.team.for_each_tile(panels, weight * values * weights.columns, [&](std::size_t index) {
     const std::size_t left = index * weights.width;
     multiply(inner, View<T>{weights.data + left * features_, weights.width}, left,
              std::min(weights.width, weights.columns - left));
@@ -173,7 +173,7 @@ void Block<T>::project_panel(const Engine<T>& engine, View<const T> panel, View<
 
 template <typename T>
 void Block<T>::project(const Engine<T>& engine, const Panels<T>& weights, View<T> net) const {
-  for_each_panel(engine, weights,
+  for_each_panel(engine, weights, 1,
                  [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
                    project_panel(inner, panel, net.from(0, left), columns);
                  });
@@ -189,7 +189,7 @@ void Block<T>::add_outer_panel(const Engine<T>& engine, View<const T> delta, Vie
 
 template <typename T>
 void Block<T>::add_outer(const Engine<T>& engine, View<const T> delta, const Panels<T>& weights) const {
-  for_each_panel(engine, weights,
+  for_each_panel(engine, weights, 1,
                  [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
                    add_outer_panel(inner, delta.from(0, left), panel, columns);
                  });
@@ -198,10 +198,20 @@ void Block<T>::add_outer(const Engine<T>& engine, View<const T> delta, const Pan
 template <typename T>
 void Block<T>::add_outer_then_project(const Engine<T>& engine, View<const T> delta, const Panels<T>& weights,
                                       const Block& next, View<T> net) const {
-  for_each_panel(engine, weights,
+  const bool shared = engine.team.size() > 1 && weights.columns > weights.width;
+  for_each_panel(engine, weights, 6,
                  [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
-                   add_outer_panel(inner, delta.from(0, left), panel, columns);
-                   next.project_panel(inner, panel, net.from(0, left), columns);
+                   if (!shared) {
+                     add_outer_panel(inner, delta.from(0, left), panel, columns);
+                     return next.project_panel(inner, panel, net.from(0, left), columns);
+                   }
+                   // In place, the cores' prefetchers would keep taking each other's columns.
+                   thread_local Buffer<T> own;
+                   const View<T> near{own.reserve(Blocking::most_rows * columns), columns};
+                   copy_rows<T>(delta.from(0, left), rows(), columns, near);
+                   add_outer_panel(inner, near, panel, columns);
+                   next.project_panel(inner, panel, near, columns);
+                   copy_rows<T>(near, next.rows(), columns, net.from(0, left));
                  });
 }
 

@@ -89,7 +89,7 @@ class Block {
   void find_gram(const Kernels<T>& kernels, View<const T> transposed);
   /// Calls `multiply(engine, panel, its first column, its columns)` for each panel.
   template <typename Multiply>
-  void for_each_panel(const Engine<T>& engine, const Panels<T>& weights, const Multiply& multiply) const;
+  void for_each_panel(const Engine<T>& engine, const Panels<T>& weights, std::size_t weight, const Multiply& multiply) const;
   void project_panel(const Engine<T>& engine, View<const T> panel, View<T> net, std::size_t columns) const;
   void add_outer_panel(const Engine<T>& engine, View<const T> delta, View<T> panel, std::size_t columns) const;
 

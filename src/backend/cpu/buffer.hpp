@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <new>
 
+#include "cpu/kernels.hpp"
 #include "util/machine.hpp"
 
 namespace backsweep::cpu {
@@ -24,6 +25,11 @@ template <typename T>
 constexpr std::size_t stride_for(std::size_t columns) {
   constexpr std::size_t line = 64 / sizeof(T);
   return columns <= 7 * line ? columns : (pieces_of(columns, line) | 1) * line;
+}
+
+template <typename T>
+void copy_rows(View<const T> from, std::size_t rows, std::size_t columns, View<T> to) {
+  for (std::size_t row = 0; row < rows; ++row) std::copy_n(from[row], columns, to[row]);
 }
 
 /// Memory aligned for any vector. It only grows.

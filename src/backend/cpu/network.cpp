@@ -1,6 +1,17 @@
 #include "backend/cpu/network.hpp"
 
 namespace backsweep::cpu {
+namespace {
+
+/// Few panels, but an even number for cores to share if each still has the eight sums that keep a core busy.
+template <typename T>
+std::size_t panel_width(std::size_t columns, const Kernels<T>& kernels) {
+  std::size_t panels = pieces_of(columns, kernels.sparse_columns);
+  if (panels % 2 == 1 && columns >= (panels + 1) * 8 * kernels.padding) ++panels;
+  return round_up(pieces_of(columns, panels), kernels.padding);
+}
+
+}  // namespace
 
 template <typename T>
 Network<T>::Network(const Engine<T>& engine, const std::vector<Layer>& layers, Activation activation,
@@ -10,7 +21,7 @@ Network<T>::Network(const Engine<T>& engine, const std::vector<Layer>& layers, A
     const bool first = layers_.empty();
     Stored layer{shape, engine.padded(shape.outputs), size_};
     if (first) {
-      layer.weights_stride = even_piece(layer.columns, engine.kernels.sparse_columns, engine.kernels.padding);
+      layer.weights_stride = panel_width(layer.columns, engine.kernels);
       size_ += shape.inputs * round_up(layer.columns, layer.weights_stride);
     } else {
       layer.weights_stride = stride_for<T>(layers_.back().columns);

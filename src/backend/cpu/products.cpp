@@ -27,8 +27,7 @@ void multiply_panel(const Kernels<T>& kernels, const Product<T>& panel, std::siz
     if (copy) {
       const std::size_t stride = stride_for<T>(panel.columns);
       const View<T> to{copied.reserve(step * stride), stride};
-      for (std::size_t row = 0; row < piece.depth; ++row)
-        std::copy_n(piece.right[row], piece.columns, to[row]);
+      copy_rows(piece.right, piece.depth, piece.columns, to);
       piece.right = to;
     }
     kernels.multiply(piece);
