@@ -5,16 +5,23 @@
 /// Rows of about 450 bytes: a tile of 64 fits in L1.
 constexpr size_t sparse_vectors = sizeof(Vector<float>) > 32 ? 8 : 14;
 
-/// Two numbers, each in every lane, from one load: the loop is bound by its loads. May read 16 bytes.
+/// A few numbers in a row from one load, since the loop is bound by its loads.
 template <typename T>
-HWY_INLINE std::array<Vector<T>, 2> broadcast_two(const T* values) {
+struct Factors {
 #if HWY_TARGET == HWY_SCALAR
-  return {broadcast(values[0]), broadcast(values[1])};
+  static constexpr size_t count = 1;
+  explicit HWY_INLINE Factors(const T* values) : all(broadcast(*values)) {}
+  HWY_INLINE Vector<T> in_every_lane(size_t /*index*/) const { return all; }
 #else
-  const auto both = hn::LoadDup128(Tag<T>(), values);
-  return {hn::Broadcast<0>(both), hn::Broadcast<1>(both)};
+  static constexpr size_t count = 16 / sizeof(T);
+  explicit HWY_INLINE Factors(const T* values) : all(hn::LoadDup128(Tag<T>(), values)) {}
+  HWY_INLINE Vector<T> in_every_lane(size_t index) const {
+    if (index < 2) return index == 0 ? hn::Broadcast<0>(all) : hn::Broadcast<1>(all);
+    return index == 2 ? hn::Broadcast<2 % count>(all) : hn::Broadcast<3 % count>(all);
+  }
 #endif
-}
+  Vector<T> all;
+};
 
 /// Hides how the address was formed: with an index register, Intel cores split load and multiply.
 template <typename T>
@@ -27,13 +34,23 @@ HWY_INLINE T* row_at(T* matrix, size_t offset) {
 /// Narrow trials go side by side as a crew, and share each non-zero's load and each run's branch.
 template <typename T, size_t crew, bool apart>
 struct SparseTiles {
+  /// One run's non-zeros, of which there is at least one. May read 16 bytes past them.
   template <size_t width>
-  static HWY_INLINE void add(Vector<T> (&sums)[crew][width], Vector<T> factor,
-                             const std::array<const T*, most_crew>& right, size_t offset) {
-    BACKSWEEP_UNROLL for (size_t trial = 0; trial < crew; ++trial) {
-      const T* const row = crew == 1 ? row_at(right[trial], offset) : right[trial] + offset;
-      BACKSWEEP_UNROLL for (size_t at = 0; at < width; ++at) {
-        sums[trial][at] = hn::MulAdd(factor, load(row + at * lanes<T>), sums[trial][at]);
+  static HWY_INLINE void add(Vector<T> (&sums)[crew][width], std::uint64_t bits, const T* values,
+                             const std::array<const T*, most_crew>& right, size_t stride) {
+    while (true) {
+      const Factors<T> factors(values);
+      values += Factors<T>::count;
+      BACKSWEEP_UNROLL for (size_t next = 0; next < Factors<T>::count; ++next) {
+        const auto factor = factors.in_every_lane(next);
+        const size_t offset = take_lowest(bits) * stride;
+        BACKSWEEP_UNROLL for (size_t trial = 0; trial < crew; ++trial) {
+          const T* const row = crew == 1 ? row_at(right[trial], offset) : right[trial] + offset;
+          BACKSWEEP_UNROLL for (size_t at = 0; at < width; ++at) {
+            sums[trial][at] = hn::MulAdd(factor, load(row + at * lanes<T>), sums[trial][at]);
+          }
+        }
+        if (bits == 0) return;
       }
     }
   }
@@ -51,21 +68,14 @@ struct SparseTiles {
         }
       }
       const T* const next = operands.out[0] + run[run + 1 != end].row * operands.out_stride;
-      BACKSWEEP_UNROLL for (size_t at = 0; crew == 1 && at < width; at += 2)
+      BACKSWEEP_UNROLL for (size_t at = 0; apart && crew == 1 && at < width; at += 2)
           hwy::Prefetch(next + at * lanes<T>);
       auto right = operands.right;
       BACKSWEEP_UNROLL for (size_t trial = 0; trial < crew; ++trial) {
         right[trial] += run->column * operands.right_stride;
       }
-      std::uint64_t bits = run->bits;
-      if (hwy::PopCount(bits) % 2 == 1) {
-        add(sums, broadcast(*value++), right, take_lowest(bits) * operands.right_stride);
-      }
-      for (; bits != 0; value += 2) {
-        const auto [first, second] = broadcast_two(value);
-        add(sums, first, right, take_lowest(bits) * operands.right_stride);
-        add(sums, second, right, take_lowest(bits) * operands.right_stride);
-      }
+      add(sums, run->bits, value, right, operands.right_stride);
+      value += hwy::PopCount(run->bits);
       BACKSWEEP_UNROLL for (size_t trial = 0; trial < crew; ++trial) {
         T* const to = row_at(operands.out[trial], offset);
         BACKSWEEP_UNROLL for (size_t at = 0; at < width; ++at) {

@@ -25,7 +25,7 @@ struct Blocking {
   bool rows_recur = false;     ///< the same rows come again in the same order
 
   static Blocking for_training(const Matrix& features, bool sparse, const Pack& pack);
-  static Blocking for_evaluation(bool sparse) { return {sparse, false, most_rows, 1, true}; }
+  static Blocking for_evaluation(bool sparse) { return {sparse, false, most_rows}; }
 
   std::size_t block_rows() const { return even_piece(batch_size * steps, most_rows, 1); }
   std::string description() const;
