@@ -149,13 +149,11 @@ void Block<T>::find_gram(const Kernels<T>& kernels, View<const T> transposed) {
 template <typename T>
 template <typename Multiply>
 [[gnu::always_inline]] inline void Block<T>::for_each_panel(const Engine<T>& engine, const Panels<T>& weights,
-                                                            std::size_t weight, const Multiply& multiply) const {
+                                                            std::size_t operations, const Multiply& multiply) const {
   if (weights.columns <= weights.width)
     return multiply(engine, View<T>{weights.data, weights.width}, 0, weights.columns);
-  const std::size_t panels = pieces_of(weights.columns, weights.width);
-  const Engine<T> inner{engine.kernels, panels < engine.team.size() ? engine.team : Team::alone()};
-  const std::size_t values = sparse_ ? by_sample_.nonzeros() : rows() * features_;
-  engine.team.for_each_tile(panels, weight * values * weights.columns, [&](std::size_t index) {
+  const Engine<T> inner{engine.kernels, weights.count() < engine.team.size() ? engine.team : Team::alone()};
+  engine.team.for_each_tile(weights.count(), operations, [&](std::size_t index) {
     const std::size_t left = index * weights.width;
     multiply(inner, View<T>{weights.data + left * features_, weights.width}, left,
              std::min(weights.width, weights.columns - left));
@@ -173,7 +171,7 @@ void Block<T>::project_panel(const Engine<T>& engine, View<const T> panel, View<
 
 template <typename T>
 void Block<T>::project(const Engine<T>& engine, const Panels<T>& weights, View<T> net) const {
-  for_each_panel(engine, weights, 1,
+  for_each_panel(engine, weights, values() * weights.columns,
                  [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
                    project_panel(inner, panel, net.from(0, left), columns);
                  });
@@ -189,7 +187,7 @@ void Block<T>::add_outer_panel(const Engine<T>& engine, View<const T> delta, Vie
 
 template <typename T>
 void Block<T>::add_outer(const Engine<T>& engine, View<const T> delta, const Panels<T>& weights) const {
-  for_each_panel(engine, weights, 1,
+  for_each_panel(engine, weights, values() * weights.columns,
                  [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
                    add_outer_panel(inner, delta.from(0, left), panel, columns);
                  });
@@ -198,8 +196,10 @@ void Block<T>::add_outer(const Engine<T>& engine, View<const T> delta, const Pan
 template <typename T>
 void Block<T>::add_outer_then_project(const Engine<T>& engine, View<const T> delta, const Panels<T>& weights,
                                       const Block& next, View<T> net) const {
-  const bool shared = engine.team.size() > 1 && weights.columns > weights.width;
-  for_each_panel(engine, weights, 6,
+  // Two products, which repay sharing three times as soon as most, since their weights stay where they are.
+  const std::size_t operations = 6 * values() * weights.columns;
+  const bool shared = weights.columns > weights.width && engine.team.shares_tiles(weights.count(), operations);
+  for_each_panel(engine, weights, operations,
                  [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
                    if (!shared) {
                      add_outer_panel(inner, delta.from(0, left), panel, columns);

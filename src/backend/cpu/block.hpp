@@ -48,6 +48,8 @@ struct Panels {
   T* data;
   std::size_t width;
   std::size_t columns;  ///< padded
+
+  std::size_t count() const { return pieces_of(columns, width); }
 };
 
 /// That of a trial narrow enough for one panel.
@@ -87,9 +89,10 @@ class Block {
   void lay_out(const Kernels<T>& kernels, const Stored* features, T factor, std::span<const Row> rows,
                const Blocking& blocking);
   void find_gram(const Kernels<T>& kernels, View<const T> transposed);
+  std::size_t values() const { return sparse_ ? by_sample_.nonzeros() : rows() * features_; }
   /// Calls `multiply(engine, panel, its first column, its columns)` for each panel.
   template <typename Multiply>
-  void for_each_panel(const Engine<T>& engine, const Panels<T>& weights, std::size_t weight, const Multiply& multiply) const;
+  void for_each_panel(const Engine<T>& engine, const Panels<T>& weights, std::size_t operations, const Multiply& multiply) const;
   void project_panel(const Engine<T>& engine, View<const T> panel, View<T> net, std::size_t columns) const;
   void add_outer_panel(const Engine<T>& engine, View<const T> delta, View<T> panel, std::size_t columns) const;
 

@@ -60,10 +60,12 @@ class Team {
   /// Gives a core the same stretch of neighbouring tiles at every call, so that it finds them in its cache.
   template <typename Piece>
   void for_each_tile(std::size_t count, double operations, const Piece& piece) const {
-    if (is_shared(count, operations, least_tile_operations)) {
-      return share(count, std::min(size_, count), std::cref(piece));
-    }
+    if (shares_tiles(count, operations)) return share(count, std::min(size_, count), std::cref(piece));
     for (std::size_t index = 0; index < count; ++index) piece(index);
+  }
+
+  bool shares_tiles(std::size_t count, double operations) const {
+    return is_shared(count, operations, least_tile_operations);
   }
 
   /// The size of tiles that cut `count` evenly among the team, each at most `most`, in whole `unit`s.

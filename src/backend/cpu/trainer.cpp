@@ -17,10 +17,14 @@ class PackTrainer final : public Trainer {
         team_(team),
         training_(kernels, team, data.features, data.labels, blocking),
         evaluation_(kernels, team, data.features, data.labels, Blocking::for_evaluation(blocking.sparse)) {
-    const Engine<T> engine{kernels, pack.trials.size() < team.size() ? team : Team::alone()};
     for (const Settings& settings : pack.trials) {
-      learners_.emplace_back(engine, data, settings, pack.training_rows, blocking);
-      sizes_.push_back(static_cast<double>(learners_.back().size()));
+      sizes_.push_back(static_cast<double>(layers_of(data, settings).back().end()));
+    }
+    // A trial that is more than one core's share would keep the others waiting, so they help with it.
+    const double share = total_size() / static_cast<double>(team.size());
+    for (std::size_t trial = 0; trial < sizes_.size(); ++trial) {
+      learners_.emplace_back(Engine<T>{kernels, sizes_[trial] > share ? team : Team::alone()}, data,
+                             pack.trials[trial], pack.training_rows, blocking);
     }
     const std::size_t most = size() / team.size();  // leaves a crew for every core
     for (std::span<Learner<T>> rest = learners_; !rest.empty(); rest = rest.subspan(crews_.back().size())) {
@@ -97,13 +101,14 @@ class PackTrainer final : public Trainer {
 
  private:
   std::size_t size() const { return learners_.size(); }
+  double total_size() const { return std::reduce(sizes_.begin(), sizes_.end()); }
 
   /// For passes over the trials' vectors, which memory bounds.
   template <typename Pass>
   void for_each_trial(const Pass& pass) {
     const FlushSubnormals flush;
     const Team::Seat seat(team_);
-    team_.for_each(size(), 4 * std::reduce(sizes_.begin(), sizes_.end()), [&](std::size_t trial) { pass(trial, learners_[trial]); });
+    team_.for_each(size(), 4 * total_size(), [&](std::size_t trial) { pass(trial, learners_[trial]); });
   }
 
   const Kernels<T>& kernels_;
