@@ -104,6 +104,8 @@ template <typename T, typename Stored>
 struct Layout {
   /// out = factor · values.
   void (*scale)(const Stored* values, std::size_t size, T factor, T* out);
+  /// The same straight to memory, with `size` rounded up to a multiple of `most_lanes`.
+  void (*scale_past_caches)(const Stored* values, std::size_t size, T factor, T* out);
   /// `rows` and `columns` are whole multiples of 16 bytes.
   void (*transpose)(View<const Stored> in, std::size_t rows, std::size_t columns, View<Stored> out);
   /// Appends a run for each row of `part` that has non-zeros. `part` is at most a sparse tile. May read a

@@ -6,6 +6,19 @@ void scale(const Stored* HWY_RESTRICT values, size_t size, T factor, T* HWY_REST
   for (size_t at = 0; at < size; ++at) out[at] = static_cast<T>(values[at]) * factor;
 }
 
+// The lines written were last read by other cores, and taking them back can cost more than the whole layout.
+template <typename T, typename Stored>
+void scale_past_caches(const Stored* values, size_t size, T factor, T* out) {
+  for (size_t first = 0; first < size; first += most_lanes) {
+    alignas(64) std::array<T, most_lanes> scaled;
+    scale(values + first, scaled.size(), factor, scaled.data());
+    BACKSWEEP_UNROLL for (size_t at = 0; at < scaled.size(); at += lanes<T>) {
+      hn::Stream(load(&scaled[at]), Tag<T>(), out + first + at);
+    }
+  }
+  hwy::FlushStream();
+}
+
 template <typename T>
 void transpose(View<const T> in, size_t rows, size_t columns, View<T> out) {
   // Rounds of interleaving transpose a square of 128-bit rows.
@@ -108,5 +121,5 @@ SparseCursor<T> compress(View<const T> in, Rectangle part, SparseCursor<T> end) 
 
 template <typename T, typename Stored>
 Layout<T, Stored> layout() {
-  return {scale<T, Stored>, transpose<Stored>, compress<Stored>};
+  return {scale<T, Stored>, scale_past_caches<T, Stored>, transpose<Stored>, compress<Stored>};
 }

@@ -18,19 +18,17 @@ class SparseMatrix {
     thread_local Buffer<Stored> unscaled;
     const Layout<T, Stored>& layout = kernels.template layout<Stored>();
     const std::size_t tile = even_piece(columns, sparse_tile_columns, kernels.padding);
-    unscaled.reserve(rows * columns + most_lanes);
-    bands_.assign(1, {runs_.reserve(rows * pieces_of(columns, tile)),
-                      values_.reserve(rows * columns + kernels.padding)});
+    SparseCursor<Stored> end{runs_.reserve(rows * pieces_of(columns, tile)),
+                             unscaled.reserve(rows * columns + most_lanes)};
+    bands_.assign(1, {end.run, values_.reserve(rows * columns + most_lanes)});
     for (std::size_t top = 0; top < rows; top += band_rows) {
-      SparseCursor<Stored> end{bands_.back().run, unscaled.data()};
       for (std::size_t left = 0; left < columns; left += tile) {
         end = layout.compress(
             dense, {top, std::min(top + band_rows, rows), left, std::min(left + tile, columns)}, end);
       }
-      const std::size_t count = end.value - unscaled.data();
-      layout.scale(unscaled.data(), count, factor, bands_.back().value);
-      bands_.push_back({end.run, bands_.back().value + count});
+      bands_.push_back({end.run, values_.data() + (end.value - unscaled.data())});
     }
+    layout.scale_past_caches(unscaled.data(), nonzeros(), factor, values_.data());
   }
 
   std::size_t nonzeros() const { return bands_.back().value - values_.data(); }
