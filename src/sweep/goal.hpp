@@ -19,8 +19,7 @@ class Goal {
            history.back().validation->error <= *error_;
   }
 
-  /// Marks it as reached. True for the first caller.
-  bool claim() { return !reached_.exchange(true); }
+  void mark_reached() { reached_ = true; }
   bool is_reached() const { return reached_; }
 
  private:

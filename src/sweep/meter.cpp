@@ -41,7 +41,7 @@ void Meter::forgo(double work) {
 
 void Meter::end_search() {
   const std::lock_guard lock(mutex_);
-  search_ended_ = launched_.seconds();
+  if (!search_ended_) search_ended_ = launched_.seconds();
 }
 
 Progress Meter::progress() {

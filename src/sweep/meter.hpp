@@ -46,6 +46,7 @@ class Meter {
   void advance(double work, double samples = 0);
   /// Work that was expected, and is not needed after all.
   void forgo(double work);
+  /// Only the first call counts.
   void end_search();
 
   /// Sets `fraction` and `seconds_left`, for this launch's work.

@@ -24,7 +24,8 @@ struct Workshop {
   /// Whether a trial with this history has just reached the goal, and so ended the search.
   bool check_goal(std::span<const EpochRecord> history) {
     if (!goal.is_met_by(history)) return false;
-    if (goal.claim()) meter.end_search();
+    goal.mark_reached();
+    meter.end_search();
     return true;
   }
 

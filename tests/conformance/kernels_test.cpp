@@ -1,12 +1,12 @@
-// The CPU's elementwise loops against the standard library, at values that training seldom reaches.
+// The CPU's loops against plain ones, at values and sizes that training seldom reaches.
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
 #include <cmath>
+#include <numeric>
 #include <vector>
 
-#include "backend/cpu/buffer.hpp"
-#include "cpu/kernels.hpp"
+#include "backend/cpu/block.hpp"
 #include "util/random.hpp"
 
 namespace backsweep::cpu {
@@ -69,6 +69,59 @@ TEST(Kernels, SumManyLogisticLossesWithoutOverflowOrCancelling) {
       EXPECT_NEAR(kernels.output_deltas(Loss::logistic, layer.units, labels.data(), 1, {}), expected,
                   2e-6 * expected)
           << kernels.target << ' ' << margin;
+    }
+  }
+}
+
+/// Small whole numbers, whose sums are exact in any order.
+template <typename Stored>
+std::vector<Stored> whole_numbers(std::size_t count, double density, Random& random) {
+  std::vector<Stored> values(count);
+  for (Stored& value : values) value = random.uniform() < density ? 1 + random.below(255) : 0;
+  return values;
+}
+
+template <typename Stored>
+void expect_exact_products(const Kernels<float>& kernels, std::size_t rows, std::size_t inputs,
+                           Random& random) {
+  const Matrix features{rows, inputs, whole_numbers<Stored>(rows * inputs, random.uniform(), random), 4};
+  std::vector<Row> order(rows);
+  std::iota(order.begin(), order.end(), 0);
+  random.shuffle(std::span(order));
+  Block<float> block;
+  block.assign(kernels, features, {}, order, {0, rows, rows}, {true, true, rows});
+
+  const std::size_t width = kernels.padding;
+  Buffer<float> values;
+  const View<float> weights{values.zeroed((inputs + rows) * width), width};
+  const View<float> delta = weights.from(inputs);
+  const Engine<float> engine{kernels, Team::alone()};
+  for (std::size_t input = 0; input < inputs; ++input) weights[input][0] = static_cast<float>(input % 13);
+  block.project(engine, {weights.data, width, width}, delta);
+  std::vector<double> expected_weights(inputs);
+  for (std::size_t row = 0; row < rows; ++row) {
+    double net = 0;
+    for (std::size_t input = 0; input < inputs; ++input) {
+      net += features.at(order[row], input) * weights[input][0];
+      expected_weights[input] += features.at(order[row], input) * static_cast<double>(row % 11);
+    }
+    ASSERT_EQ(delta[row][0], net);
+    delta[row][1] = static_cast<float>(row % 11);
+  }
+  block.add_outer(engine, delta, {weights.data, width, width});
+  for (std::size_t input = 0; input < inputs; ++input) ASSERT_EQ(weights[input][1], expected_weights[input]);
+}
+
+TEST(Kernels, MultiplySparseBlocksOfAnyShapeFromEveryStoredType) {
+  Random random(Purpose::test, 2);
+  for (const Kernels<float>& kernels : every_target()) {
+    for (int round = 0; round < 6; ++round) {
+      const std::size_t rows = 1 + random.below(round < 4 ? 70 : Blocking::most_rows);
+      const std::size_t inputs = 1 + random.below(round < 4 ? 300 : 70);
+      SCOPED_TRACE(testing::Message() << kernels.target << ", " << rows << " x " << inputs);
+      expect_exact_products<std::uint8_t>(kernels, rows, inputs, random);
+      expect_exact_products<float>(kernels, rows, inputs, random);
+      expect_exact_products<double>(kernels, rows, inputs, random);
     }
   }
 }

@@ -149,7 +149,8 @@ void Block<T>::find_gram(const Kernels<T>& kernels, View<const T> transposed) {
 template <typename T>
 template <typename Multiply>
 [[gnu::always_inline]] inline void Block<T>::for_each_panel(const Engine<T>& engine, const Panels<T>& weights,
-                                                            std::size_t operations, const Multiply& multiply) const {
+                                                            std::size_t operations,
+                                                            const Multiply& multiply) const {
   if (weights.columns <= weights.width)
     return multiply(engine, View<T>{weights.data, weights.width}, 0, weights.columns);
   const Engine<T> inner{engine.kernels, weights.count() < engine.team.size() ? engine.team : Team::alone()};
@@ -181,8 +182,10 @@ template <typename T>
 void Block<T>::add_outer_panel(const Engine<T>& engine, View<const T> delta, View<T> panel,
                                std::size_t columns) const {
   if (!sparse_)
-    return engine.multiply({{dense_.data(), 1, dense_stride_}, delta, panel, features_, rows(), columns, true});
-  by_feature_.multiply(engine, {{delta.data}, delta.stride, {panel.data}, panel.stride, columns, 1, batched_});
+    return engine.multiply(
+        {{dense_.data(), 1, dense_stride_}, delta, panel, features_, rows(), columns, true});
+  by_feature_.multiply(engine,
+                       {{delta.data}, delta.stride, {panel.data}, panel.stride, columns, 1, batched_});
 }
 
 template <typename T>
@@ -198,7 +201,8 @@ void Block<T>::add_outer_then_project(const Engine<T>& engine, View<const T> del
                                       const Block& next, View<T> net) const {
   // Two products, which repay sharing three times as soon as most, since their weights stay where they are.
   const std::size_t operations = 6 * values() * weights.columns;
-  const bool shared = weights.columns > weights.width && engine.team.shares_tiles(weights.count(), operations);
+  const bool shared =
+      weights.columns > weights.width && engine.team.shares_tiles(weights.count(), operations);
   for_each_panel(engine, weights, operations,
                  [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
                    if (!shared) {

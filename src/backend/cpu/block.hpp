@@ -92,9 +92,11 @@ class Block {
   std::size_t values() const { return sparse_ ? by_sample_.nonzeros() : rows() * features_; }
   /// Calls `multiply(engine, panel, its first column, its columns)` for each panel.
   template <typename Multiply>
-  void for_each_panel(const Engine<T>& engine, const Panels<T>& weights, std::size_t operations, const Multiply& multiply) const;
+  void for_each_panel(const Engine<T>& engine, const Panels<T>& weights, std::size_t operations,
+                      const Multiply& multiply) const;
   void project_panel(const Engine<T>& engine, View<const T> panel, View<T> net, std::size_t columns) const;
-  void add_outer_panel(const Engine<T>& engine, View<const T> delta, View<T> panel, std::size_t columns) const;
+  void add_outer_panel(const Engine<T>& engine, View<const T> delta, View<T> panel,
+                       std::size_t columns) const;
 
   Extent extent_;
   std::size_t features_ = 0;

@@ -84,7 +84,8 @@ void Engine<T>::transpose(View<const T> in, std::size_t rows, std::size_t column
   constexpr std::size_t band = 64;
   team.for_each_tile(pieces_of(rows, band), elementwise_cost * rows * columns, [&](std::size_t index) {
     const std::size_t top = index * band;
-    kernels.template layout<T>().transpose(in.from(top), std::min(band, rows - top), columns, out.from(0, top));
+    kernels.template layout<T>().transpose(in.from(top), std::min(band, rows - top), columns,
+                                           out.from(0, top));
   });
 }
 

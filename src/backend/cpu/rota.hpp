@@ -1,6 +1,6 @@
-// Who does what next in a pack. Rows come in windows: each is laid out in a few chores, and then read by every
-// trial in turn. No core waits for the others to end a window, so trials drift apart by as many windows as
-// there is room for.
+// Who does what next in a pack. Rows come in windows: each is laid out in a few chores, and then read by
+// every trial in turn. No core waits for the others to end a window, so trials drift apart by as many windows
+// as there is room for.
 #pragma once
 
 #include <cstddef>

@@ -159,6 +159,8 @@ std::vector<Scenario> method_scenarios() {
       // c = 1 − 2.5e-8, which fp32 rounds to 1. A back end must carry it in a double.
       {"tiny_l2", sparse_bytes, 3, 600, 1, 3, {{.hidden = {4}, .learning_rate = 1e-4, .l2 = 0.15}}},
       {"huge_l2", sparse_bytes, 4, 300, 1, 1, strong_decay(300)},
+      // c = 0.8, so the scale is folded in between two blocks of a layer of several panels.
+      {"huge_l2_wide", sparse_bytes, 4, 200, 4, 1, {{.hidden = {131}, .learning_rate = 0.02, .l2 = 2000}}},
       {"huge_l2_in_batches", dense_floats, 4, 300, 40, 2, strong_decay(300)},
       {"momentum_batch_1", sparse_bytes, 10, 290, 1, 2, with_momentum()},
       {"momentum_batch_10", dense_floats, 10, 535, 10, 2, with_momentum()},
@@ -197,6 +199,8 @@ std::vector<Scenario> large_scenarios() {
        {{}, {.learning_rate = 0.02, .momentum = 0.9}},
        true},
       {"large_study", digits, 10, 1005, 10, 1, with(&Settings::learning_rate, 0.02, study), true},
+      {"large_and_small", digits, 10, 3200, 32, 1,
+       with(&Settings::learning_rate, 0.02, {{.hidden = {256}, .loss = softmax}, {.hidden = {8}}}), true},
       {"large_adam", digits, 10, 1100, 128, 1, with_adam({{.hidden = {128}, .loss = softmax}}), true},
       {"large_wide", digits, 10, 600, 256, 1, {{.hidden = {1000, 500}, .learning_rate = 0.01}}, true},
       {"large_batch_150", dense_bytes, 10, 450, 150, 1, {{.hidden = {64}}}, true},
