@@ -17,8 +17,8 @@ from bench.space import Search, round_seed
 from bench.suite import Cases, Suite
 
 SECONDS = 45  # for one search
-SEEDS = 21  # luck moves a search's time severalfold
-ALL_SECONDS = 150  # for a contestant's searches
+SEEDS = 101  # luck moves a search's time severalfold, and the median of 21 by a tenth
+ALL_SECONDS = 600  # for a contestant's searches
 
 # Each contestant gives the seconds it searched for, and the best error it had by then.
 Contestant = Callable[[Session, Search, int], tuple[float, float]]

@@ -1,5 +1,5 @@
-// The CPU's inner loops, compiled for each SIMD target. Every row starts on a whole vector, and is padded
-// with zeros to a whole number of them.
+// The CPU's inner loops, compiled for each SIMD target. Except in a `Layout` or a `Strided`, every row
+// starts on a whole vector, and is padded with zeros to a whole number of them.
 #pragma once
 
 #include <array>
@@ -165,7 +165,7 @@ struct Kernels {
   void (*multiply)(const Product<T>&);
   void (*dot_products)(const DotProducts<T>&);
   void (*step_back)(const StepBack<T>&);  ///< for one row
-  /// out += (the runs from `left` up to `end`) · right.
+  /// out += (the runs from `left` up to `end`) · right. May read 16 bytes past their values.
   void (*multiply_sparse)(SparseCursor<T> left, const Run* end, const SparseOperands<T>&);
 
   std::tuple<Layout<T, std::uint8_t>, Layout<T, float>, Layout<T, double>> layouts;

@@ -77,7 +77,8 @@ std::vector<Extent> cut_into_blocks(std::size_t rows, const Blocking& blocking) 
 
 template <typename T>
 void Block<T>::assign(const Kernels<T>& kernels, const Matrix& features, std::span<const std::int32_t> labels,
-                      std::span<const Row> rows, const Extent& extent, const Blocking& blocking) {
+                      std::span<const Row> rows, const Extent& extent, const Blocking& blocking,
+                      bool shared) {
   extent_ = extent;
   features_ = features.columns;
   sparse_ = blocking.sparse;
@@ -86,14 +87,14 @@ void Block<T>::assign(const Kernels<T>& kernels, const Matrix& features, std::sp
   labels_.clear();
   for (const Row row : rows) labels_.push_back(labels.empty() ? -1 : labels[row]);
   const auto factor = static_cast<T>(1 / features.divisor);
-  std::visit([&](const auto& values) { lay_out(kernels, values.data(), factor, rows, blocking); },
+  std::visit([&](const auto& values) { lay_out(kernels, values.data(), factor, rows, blocking, shared); },
              features.values);
 }
 
 template <typename T>
 template <typename Stored>
 void Block<T>::lay_out(const Kernels<T>& kernels, const Stored* features, T factor, std::span<const Row> rows,
-                       const Blocking& blocking) {
+                       const Blocking& blocking, bool shared) {
   const Layout<T, Stored>& layout = kernels.template layout<Stored>();
   if (!sparse_) {
     dense_stride_ = stride_for<T>(round_up(features_, kernels.padding));
@@ -109,7 +110,8 @@ void Block<T>::lay_out(const Kernels<T>& kernels, const Stored* features, T fact
   const std::size_t height = round_up(rows.size(), 16);
   const std::size_t width = round_up(features_, 16);
   const std::size_t size = height * stride_for<Stored>(width);
-  const std::size_t stride = stride_for<Stored>(height);
+  const std::size_t stride =
+      blocking.steps > 1 ? height : stride_for<Stored>(height);  // G needs whole vectors
   const View<Stored> stored{passing.reserve(size + width * stride + most_lanes), stride_for<Stored>(width)};
   const View<Stored> transposed{stored.data + size, stride};
   for_each_row(features, features_, rows, [&](std::size_t row, const Stored* values) {
@@ -118,7 +120,7 @@ void Block<T>::lay_out(const Kernels<T>& kernels, const Stored* features, T fact
   if (sparse_) {
     by_sample_.template assign<Stored>(kernels, stored, factor, rows.size(),
                                        round_up(features_, kernels.padding),
-                                       even_piece(rows.size(), sample_band, 1));
+                                       even_piece(rows.size(), sample_band, 1), shared);
   }
   if (!blocking.training) return;
 
@@ -126,7 +128,7 @@ void Block<T>::lay_out(const Kernels<T>& kernels, const Stored* features, T fact
   layout.transpose(stored, height, width, transposed);
   if (sparse_) {
     by_feature_.template assign<Stored>(kernels, transposed, factor, features_,
-                                        round_up(rows.size(), kernels.padding), sparse_tile_rows);
+                                        round_up(rows.size(), kernels.padding), sparse_tile_rows, shared);
   }
   if (blocking.steps == 1) return;
 
@@ -199,8 +201,8 @@ void Block<T>::add_outer(const Engine<T>& engine, View<const T> delta, const Pan
 template <typename T>
 void Block<T>::add_outer_then_project(const Engine<T>& engine, View<const T> delta, const Panels<T>& weights,
                                       const Block& next, View<T> net) const {
-  // Two products, which repay sharing three times as soon as most, since their weights stay where they are.
-  const std::size_t operations = 6 * values() * weights.columns;
+  // Two products. With a panel for every core, each keeps its own, and sharing pays three times as soon.
+  const std::size_t operations = (engine.team.size() <= weights.count() ? 6 : 2) * values() * weights.columns;
   const bool shared =
       weights.columns > weights.width && engine.team.shares_tiles(weights.count(), operations);
   for_each_panel(engine, weights, operations,

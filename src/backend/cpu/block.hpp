@@ -64,9 +64,9 @@ struct FirstLayer {
 template <typename T>
 class Block {
  public:
-  /// `labels` may be empty, where no loss is wanted.
+  /// `labels` may be empty, where no loss is wanted. `shared`: other cores may read the block.
   void assign(const Kernels<T>& kernels, const Matrix& features, std::span<const std::int32_t> labels,
-              std::span<const Row> rows, const Extent& extent, const Blocking& blocking);
+              std::span<const Row> rows, const Extent& extent, const Blocking& blocking, bool shared = false);
 
   const Extent& extent() const { return extent_; }
   std::size_t rows() const { return extent_.rows; }
@@ -87,7 +87,7 @@ class Block {
  private:
   template <typename Stored>
   void lay_out(const Kernels<T>& kernels, const Stored* features, T factor, std::span<const Row> rows,
-               const Blocking& blocking);
+               const Blocking& blocking, bool shared);
   void find_gram(const Kernels<T>& kernels, View<const T> transposed);
   std::size_t values() const { return sparse_ ? by_sample_.nonzeros() : rows() * features_; }
   /// Calls `multiply(engine, panel, its first column, its columns)` for each panel.

@@ -41,6 +41,7 @@ class Buffer {
   /// At least `size` elements, of unspecified value; pages never written cost nothing.
   T* reserve(std::size_t size) {
     if (size > size_) {
+      *this = {};
       values_ = hwy::AllocateAligned<T>(size);
       if (!values_) throw std::bad_alloc();
       size_ = size;

@@ -43,7 +43,8 @@ void Feed<T>::show(std::span<const Row> rows, std::span<const double> operations
         std::span(blocks_).subspan(turn.window % room * window, std::min(window, extents.size() - first));
     if (turn.kind == Rota::Turn::Kind::read) return read(turn.index, blocks);
     for (std::size_t at = turn.index * chore; at < std::min((turn.index + 1) * chore, blocks.size()); ++at) {
-      blocks[at].assign(kernels_, features_, labels_, rows, extents[first + at], blocking_);
+      blocks[at].assign(kernels_, features_, labels_, rows, extents[first + at], blocking_,
+                        team_.has_spare_core());
     }
   });
   if (keep) kept_rows_.assign(rows.begin(), rows.end());
@@ -51,10 +52,14 @@ void Feed<T>::show(std::span<const Row> rows, std::span<const double> operations
 
 template <typename T>
 std::size_t Feed<T>::bytes(const Matrix& features, const Blocking& blocking) {
-  const std::size_t windows =
-      ring_windows * window_blocks(features, blocking) * blocking.block_rows() * features.columns;
-  const std::size_t values = std::min(std::max(windows, kept_values), features.rows * features.columns);
-  return 2 * values * sizeof(T);
+  const auto ring_rows = [&](const Blocking& kind) {
+    return ring_windows * window_blocks(features, kind) * kind.block_rows();
+  };
+  const std::size_t kept_rows = blocking.rows_recur ? kept_values / features.columns : 0;
+  const std::size_t training = std::min(std::max(ring_rows(blocking), kept_rows), features.rows);
+  const std::size_t evaluation =
+      std::min(ring_rows(Blocking::for_evaluation(blocking.sparse)), features.rows);
+  return (2 * training + evaluation) * features.columns * sizeof(T);  // X and Xᵀ; X
 }
 
 template class Feed<float>;

@@ -14,7 +14,7 @@ class SparseMatrix {
   /// Becomes `factor` · `dense`, which has room for a vector past its end. `columns` is padded.
   template <typename Stored>
   void assign(const Kernels<T>& kernels, View<const Stored> dense, T factor, std::size_t rows,
-              std::size_t columns, std::size_t band_rows) {
+              std::size_t columns, std::size_t band_rows, bool shared) {
     thread_local Buffer<Stored> unscaled;
     const Layout<T, Stored>& layout = kernels.template layout<Stored>();
     const std::size_t tile = even_piece(columns, sparse_tile_columns, kernels.padding);
@@ -28,7 +28,7 @@ class SparseMatrix {
       }
       bands_.push_back({end.run, values_.data() + (end.value - unscaled.data())});
     }
-    layout.scale_past_caches(unscaled.data(), nonzeros(), factor, values_.data());
+    (shared ? layout.scale_past_caches : layout.scale)(unscaled.data(), nonzeros(), factor, values_.data());
   }
 
   std::size_t nonzeros() const { return bands_.back().value - values_.data(); }

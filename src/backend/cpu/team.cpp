@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "util/machine.hpp"
@@ -15,6 +16,24 @@
 #endif
 
 namespace backsweep::cpu {
+namespace {
+
+/// While in scope, this thread is the one that returns when a rota ends.
+class Awaiting {
+ public:
+  explicit Awaiting(const Rota& rota) : before_(std::exchange(awaited, &rota)) {}
+  Awaiting(const Awaiting&) = delete;
+  Awaiting& operator=(const Awaiting&) = delete;
+  ~Awaiting() { awaited = before_; }
+
+  static bool other_than(const Rota& rota) { return awaited != nullptr && awaited != &rota; }
+
+ private:
+  static inline thread_local const Rota* awaited = nullptr;
+  const Rota* before_;
+};
+
+}  // namespace
 
 #ifdef __SSE__
 FlushSubnormals::FlushSubnormals() : previous_(_mm_getcsr()) {
@@ -66,17 +85,17 @@ void Team::share(std::size_t count, std::size_t queues, const std::function<void
 }
 
 void Team::serve(Rota& rota, double operations, const std::function<void(const Rota::Turn&)>& work) const {
-  while (rota.has_turn()) {
-    if (operations > least_task_operations && has_spare_core()) {
-      share(rota, work);
-    } else if (const auto turn = rota.take(std::this_thread::get_id())) {
-      work(*turn);
-      rota.finish(*turn);
-    }
+  while (true) {
+    while (operations > least_task_operations && has_spare_core() && rota.has_turn()) share(rota, work);
+    const auto turn = rota.take(std::this_thread::get_id());
+    if (!turn) return;
+    work(*turn);
+    rota.finish(*turn);
   }
 }
 
 // A thread that finds no turn leaves, and so is free for tiles. One that sees a turn to spare calls another.
+// One that is waiting for another rota to end takes a single turn, since that rota's pack needs it back.
 void Team::share(Rota& rota, const std::function<void(const Rota::Turn&)>& work) const {
   std::mutex mutex;
   std::size_t members = 1;
@@ -88,14 +107,18 @@ void Team::share(Rota& rota, const std::function<void(const Rota::Turn&)>& work)
       const bool calls = members < size_ && rota.has_turn();
       if (calls) ++members;
       lock.unlock();
-      if (calls) group.run(take_turns);
+      if (calls) group.run(std::cref(take_turns));
       work(*turn);
       lock.lock();
       rota.finish(*turn);
+      if (Awaiting::other_than(rota)) break;
     }
     --members;
   };
-  arena_->execute([&] { group.run_and_wait(take_turns); });
+  arena_->execute([&] {
+    const Awaiting awaiting(rota);
+    group.run_and_wait(take_turns);
+  });
 }
 
 }  // namespace backsweep::cpu

@@ -31,6 +31,7 @@ class Team {
   ~Team();
 
   std::size_t size() const { return size_; }
+  bool has_spare_core() const { return size_ > 1 && seated_ < size_; }
 
   /// Held while a pack keeps its own thread busy. With every core taken, work is not shared.
   class Seat {
@@ -81,7 +82,6 @@ class Team {
   static constexpr double least_task_operations = 1e6;
   static constexpr double least_tile_operations = 3e6;
 
-  bool has_spare_core() const { return size_ > 1 && seated_ < size_; }
   bool is_shared(std::size_t count, double operations, double least) const {
     return count > 1 && operations > least && has_spare_core();
   }
