@@ -68,7 +68,7 @@ struct SparseTiles {
         }
       }
       const T* const next = operands.out[0] + run[run + 1 != end].row * operands.out_stride;
-      BACKSWEEP_UNROLL for (size_t at = 0; apart && crew == 1 && at < width; at += 2)
+      BACKSWEEP_UNROLL for (size_t at = 0; crew == 1 && at < width; at += 2)
           hwy::Prefetch(next + at * lanes<T>);
       auto right = operands.right;
       BACKSWEEP_UNROLL for (size_t trial = 0; trial < crew; ++trial) {
