@@ -1,14 +1,10 @@
 #include "backend/cpu/block.hpp"
 
-#include <fmt/core.h>
 #include <hwy/cache_control.h>
 
 namespace backsweep::cpu {
 namespace {
 
-constexpr std::size_t least_blocked_features = 64;  // with fewer, G costs more than the updates it saves
-constexpr std::size_t least_unblocked_batch = 32;
-constexpr double most_sparse_density = 0.65;
 constexpr std::size_t sample_band = 64;
 
 /// Calls `visit(place in rows, its features)`.
@@ -36,44 +32,6 @@ SparseOperands<T> operands_of(std::span<const FirstLayer<T>> crew, View<T> First
 }
 
 }  // namespace
-
-bool is_sparse(const Matrix& features) {
-  if (features.columns < least_blocked_features) return false;
-  const std::size_t step = std::max<std::size_t>(features.rows / 256, 1);
-  std::size_t seen = 0;
-  std::size_t nonzero = 0;
-  for (std::size_t row = 0; row < features.rows; row += step, seen += features.columns) {
-    for (std::size_t column = 0; column < features.columns; ++column)
-      nonzero += features.at(row, column) != 0;
-  }
-  return static_cast<double>(nonzero) < most_sparse_density * static_cast<double>(seen);
-}
-
-Blocking Blocking::for_training(const Matrix& features, bool sparse, const Pack& pack) {
-  const bool blocked = pack.optimizer() == Optimizer::sgd && pack.batch_size < least_unblocked_batch &&
-                       features.columns >= least_blocked_features;
-  return {sparse, true, pack.batch_size, blocked ? sparse_tile_columns / pack.batch_size : 1,
-          is_full_batch(pack.optimizer())};
-}
-
-std::string Blocking::description() const {
-  const char* const products = sparse ? "sparse" : "dense";
-  return steps > 1 ? fmt::format("{}, blocked, {} samples", products, block_rows())
-                   : fmt::format("{}, layered", products);
-}
-
-std::vector<Extent> cut_into_blocks(std::size_t rows, const Blocking& blocking) {
-  const std::size_t batches_rows = blocking.batch_size * blocking.steps;
-  const std::size_t block_rows = blocking.block_rows();
-  std::vector<Extent> extents;
-  for (std::size_t begin = 0; begin < rows; begin += batches_rows) {
-    const std::size_t end = std::min(begin + batches_rows, rows);
-    for (std::size_t first = begin; first < end; first += block_rows) {
-      extents.push_back({first, std::min(block_rows, end - first), end - begin, first + block_rows >= end});
-    }
-  }
-  return extents;
-}
 
 template <typename T>
 void Block<T>::assign(const Kernels<T>& kernels, const Matrix& features, std::span<const std::int32_t> labels,
@@ -110,8 +68,8 @@ void Block<T>::lay_out(const Kernels<T>& kernels, const Stored* features, T fact
   const std::size_t height = round_up(rows.size(), 16);
   const std::size_t width = round_up(features_, 16);
   const std::size_t size = height * stride_for<Stored>(width);
-  const std::size_t stride =
-      blocking.steps > 1 ? height : stride_for<Stored>(height);  // G needs whole vectors
+  // G reads a scaled copy with the same stride, whose rows must start on whole vectors.
+  const std::size_t stride = blocking.steps > 1 ? height : stride_for<Stored>(height);
   const View<Stored> stored{passing.reserve(size + width * stride + most_lanes), stride_for<Stored>(width)};
   const View<Stored> transposed{stored.data + size, stride};
   for_each_row(features, features_, rows, [&](std::size_t row, const Stored* values) {
