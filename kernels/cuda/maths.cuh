@@ -41,7 +41,7 @@ BACKSWEEP_FORMULA T if_positive(T x, T y) {
   return x > 0 ? y : 0;
 }
 BACKSWEEP_FORMULA double reciprocal(double x) { return 1 / x; }
-/// Within 2 ulp, and without the branch of an exact division.
+/// Within 2 ulp up to 2¹²⁶ and 0 beyond, without the branch of an exact division.
 BACKSWEEP_FORMULA float reciprocal(float x) { return __fdividef(1, x); }
 
 #include "math/formulas.inl"
