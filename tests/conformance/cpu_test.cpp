@@ -48,9 +48,10 @@ TEST_P(CpuBits, DependNeitherOnThreadsNorOnNeighbours) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Cases, CpuBits,
-                         testing::Values("blocks_batch_1", "many_narrow", "batch_all_of_many",
-                                         "momentum_batch_10", "wide_layers", "wide_tail", "adam_batch_32",
-                                         "cg", "lbfgs", "large_study", "large_and_small", "large_adam"),
+                         testing::Values("blocks_batch_1", "many_narrow", "panels_batch_32",
+                                         "batch_all_of_many", "momentum_batch_10", "wide_layers", "wide_tail",
+                                         "adam_batch_32", "cg", "lbfgs", "large_study", "large_and_small",
+                                         "large_adam"),
                          [](const auto& test) { return test.param; });
 
 /// Run with --gtest_also_run_disabled_tests: the reference takes several seconds over these.

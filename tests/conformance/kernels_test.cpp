@@ -97,7 +97,7 @@ void expect_exact_products(const Kernels<float>& kernels, std::size_t rows, std:
   const View<float> delta = weights.from(inputs);
   const Engine<float> engine{kernels, Team::alone()};
   for (std::size_t input = 0; input < inputs; ++input) weights[input][0] = static_cast<float>(input % 13);
-  block.project(engine, {weights.data, width, width}, delta);
+  block.project(engine, {weights.data, inputs, width, width}, delta);
   std::vector<double> expected_weights(inputs);
   for (std::size_t row = 0; row < rows; ++row) {
     double net = 0;
@@ -108,7 +108,7 @@ void expect_exact_products(const Kernels<float>& kernels, std::size_t rows, std:
     ASSERT_EQ(delta[row][0], net);
     delta[row][1] = static_cast<float>(row % 11);
   }
-  block.add_outer(engine, delta, {weights.data, width, width});
+  block.add_outer(engine, delta, {weights.data, inputs, width, width});
   for (std::size_t input = 0; input < inputs; ++input) ASSERT_EQ(weights[input][1], expected_weights[input]);
 }
 

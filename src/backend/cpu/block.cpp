@@ -107,21 +107,6 @@ void Block<T>::find_gram(const Kernels<T>& kernels, View<const T> transposed) {
 }
 
 template <typename T>
-template <typename Multiply>
-[[gnu::always_inline]] inline void Block<T>::for_each_panel(const Engine<T>& engine, const Panels<T>& weights,
-                                                            std::size_t operations,
-                                                            const Multiply& multiply) const {
-  if (weights.columns <= weights.width)
-    return multiply(engine, View<T>{weights.data, weights.width}, 0, weights.columns);
-  const Engine<T> inner{engine.kernels, weights.count() < engine.team.size() ? engine.team : Team::alone()};
-  engine.team.for_each_tile(weights.count(), operations, [&](std::size_t index) {
-    const std::size_t left = index * weights.width;
-    multiply(inner, View<T>{weights.data + left * features_, weights.width}, left,
-             std::min(weights.width, weights.columns - left));
-  });
-}
-
-template <typename T>
 void Block<T>::project_panel(const Engine<T>& engine, View<const T> panel, View<T> net,
                              std::size_t columns) const {
   if (!sparse_)
@@ -132,10 +117,10 @@ void Block<T>::project_panel(const Engine<T>& engine, View<const T> panel, View<
 
 template <typename T>
 void Block<T>::project(const Engine<T>& engine, const Panels<T>& weights, View<T> net) const {
-  for_each_panel(engine, weights, values() * weights.columns,
-                 [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
-                   project_panel(inner, panel, net.from(0, left), columns);
-                 });
+  weights.for_each(engine, values() * weights.columns,
+                   [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
+                     project_panel(inner, panel, net.from(0, left), columns);
+                   });
 }
 
 template <typename T>
@@ -150,33 +135,32 @@ void Block<T>::add_outer_panel(const Engine<T>& engine, View<const T> delta, Vie
 
 template <typename T>
 void Block<T>::add_outer(const Engine<T>& engine, View<const T> delta, const Panels<T>& weights) const {
-  for_each_panel(engine, weights, values() * weights.columns,
-                 [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
-                   add_outer_panel(inner, delta.from(0, left), panel, columns);
-                 });
+  weights.for_each(engine, values() * weights.columns,
+                   [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
+                     add_outer_panel(inner, delta.from(0, left), panel, columns);
+                   });
 }
 
 template <typename T>
 void Block<T>::add_outer_then_project(const Engine<T>& engine, View<const T> delta, const Panels<T>& weights,
                                       const Block& next, View<T> net) const {
-  // Two products. With a panel for every core, each keeps its own, and sharing pays three times as soon.
-  const std::size_t operations = (engine.team.size() <= weights.count() ? 6 : 2) * values() * weights.columns;
+  const std::size_t operations = weights.fused_operations(engine.team, values());
   const bool shared =
       weights.columns > weights.width && engine.team.shares_tiles(weights.count(), operations);
-  for_each_panel(engine, weights, operations,
-                 [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
-                   if (!shared) {
-                     add_outer_panel(inner, delta.from(0, left), panel, columns);
-                     return next.project_panel(inner, panel, net.from(0, left), columns);
-                   }
-                   // In place, the cores' prefetchers would keep taking each other's columns.
-                   thread_local Buffer<T> own;
-                   const View<T> near{own.reserve(Blocking::most_rows * columns), columns};
-                   copy_rows<T>(delta.from(0, left), rows(), columns, near);
-                   add_outer_panel(inner, near, panel, columns);
-                   next.project_panel(inner, panel, near, columns);
-                   copy_rows<T>(near, next.rows(), columns, net.from(0, left));
-                 });
+  weights.for_each(engine, operations,
+                   [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
+                     if (!shared) {
+                       add_outer_panel(inner, delta.from(0, left), panel, columns);
+                       return next.project_panel(inner, panel, net.from(0, left), columns);
+                     }
+                     // In place, the cores' prefetchers would keep taking each other's columns.
+                     thread_local Buffer<T> own;
+                     const View<T> near{own.reserve(Blocking::most_rows * columns), columns};
+                     copy_rows<T>(delta.from(0, left), rows(), columns, near);
+                     add_outer_panel(inner, near, panel, columns);
+                     next.project_panel(inner, panel, near, columns);
+                     copy_rows<T>(near, next.rows(), columns, net.from(0, left));
+                   });
 }
 
 template <typename T>

@@ -5,20 +5,10 @@
 #include <vector>
 
 #include "backend/cpu/blocking.hpp"
+#include "backend/cpu/panels.hpp"
 #include "backend/cpu/sparse_matrix.hpp"
 
 namespace backsweep::cpu {
-
-/// A features × `columns` matrix, as panels of `width` columns stored one after another. A panel's row fits
-/// in registers, and a thread's panels share no cache line with another's.
-template <typename T>
-struct Panels {
-  T* data;
-  std::size_t width;
-  std::size_t columns;  ///< padded
-
-  std::size_t count() const { return pieces_of(columns, width); }
-};
 
 /// That of a trial narrow enough for one panel.
 template <typename T>
@@ -38,6 +28,8 @@ class Block {
 
   const Extent& extent() const { return extent_; }
   std::size_t rows() const { return extent_.rows; }
+  /// The inputs that a product meets.
+  std::size_t values() const { return sparse_ ? by_sample_.nonzeros() : rows() * features_; }
   const std::int32_t* labels() const { return labels_.data(); }
   View<const T> gram() const { return gram_view_; }
 
@@ -48,6 +40,10 @@ class Block {
   /// `add_outer`, and then `next.project`, a panel at a time: each is fetched and handed to a core only once.
   void add_outer_then_project(const Engine<T>& engine, View<const T> delta, const Panels<T>& weights,
                               const Block& next, View<T> net) const;
+  /// The first two for one panel.
+  void project_panel(const Engine<T>& engine, View<const T> panel, View<T> net, std::size_t columns) const;
+  void add_outer_panel(const Engine<T>& engine, View<const T> delta, View<T> panel,
+                       std::size_t columns) const;
   /// The first two for a crew, on a sparse block, with the same bits.
   void project(const Engine<T>& engine, std::span<const FirstLayer<T>> crew) const;
   void add_outer(const Engine<T>& engine, std::span<const FirstLayer<T>> crew) const;
@@ -57,14 +53,6 @@ class Block {
   void lay_out(const Kernels<T>& kernels, const Stored* features, T factor, std::span<const Row> rows,
                const Blocking& blocking, bool shared);
   void find_gram(const Kernels<T>& kernels, View<const T> transposed);
-  std::size_t values() const { return sparse_ ? by_sample_.nonzeros() : rows() * features_; }
-  /// Calls `multiply(engine, panel, its first column, its columns)` for each panel.
-  template <typename Multiply>
-  void for_each_panel(const Engine<T>& engine, const Panels<T>& weights, std::size_t operations,
-                      const Multiply& multiply) const;
-  void project_panel(const Engine<T>& engine, View<const T> panel, View<T> net, std::size_t columns) const;
-  void add_outer_panel(const Engine<T>& engine, View<const T> delta, View<T> panel,
-                       std::size_t columns) const;
 
   Extent extent_;
   std::size_t features_ = 0;

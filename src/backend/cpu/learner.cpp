@@ -1,6 +1,7 @@
 #include "backend/cpu/learner.hpp"
 
 #include <bit>
+#include <optional>
 
 namespace backsweep::cpu {
 namespace {
@@ -81,7 +82,9 @@ void Learner<T>::learn(std::span<Learner> crew, std::span<const Block<T>> blocks
   if (crew.size() > 1) {
     for (const Block<T>& block : blocks) learn_side_by_side(crew, block);
   } else if (first.method_ == Method::in_place) {
-    first.learn_in_place(blocks);
+    const bool by_panel =
+        first.blocking_.sparse && first.blocking_.steps == 1 && first.network_.splits_by_panel();
+    by_panel ? first.learn_by_panel(blocks) : first.learn_in_place(blocks);
   } else if (first.method_ == Method::blocked_momentum) {
     for (const Block<T>& block : blocks) first.learn_with_momentum(block);
   } else {
@@ -94,8 +97,9 @@ void Learner<T>::learn_side_by_side(std::span<Learner> crew, const Block<T>& blo
   std::array<FirstLayer<T>, most_crew> layers;
   for (std::size_t trial = 0; trial < crew.size(); ++trial) {
     const Network<T>& network = crew[trial].network_;
-    const auto [weights, stride, columns] = network.first_weights(crew[trial].slot(0));
-    layers[trial] = {{weights, stride}, network.first_net(), network.first_delta(), columns};
+    const Panels<T> weights = network.first_weights(crew[trial].slot(0));
+    layers[trial] = {
+        {weights.data, weights.width}, network.first_net(), network.first_delta(), weights.columns};
   }
   block.project(crew.front().engine_, {layers.data(), crew.size()});
   for (Learner& learner : crew) learner.step_in_place(block);
@@ -124,19 +128,43 @@ void Learner<T>::learn_in_place(std::span<const Block<T>> blocks) {
 }
 
 template <typename T>
+void Learner<T>::learn_by_panel(std::span<const Block<T>> blocks) {
+  std::optional<typename Network<T>::Pass> unfinished;
+  Destination<T> destination;
+  for (const Block<T>& block : blocks) {
+    const typename Network<T>::Pass pass{block, 0, block.rows(), slot(0), static_cast<T>(scale_)};
+    network_.turn_panels(unfinished ? &*unfinished : nullptr, destination, &pass);
+    destination = next_step(pass.rows);
+    loss_sum_ += network_.join_panels(pass, destination);
+    unfinished.emplace(pass);
+    if (scale_ < least_scale || &block == &blocks.back()) {
+      network_.turn_panels(&pass, destination, nullptr);
+      unfinished.reset();
+    }
+    if (scale_ < least_scale) fold_scale();
+  }
+}
+
+template <typename T>
 void Learner<T>::learn_by_gradient(const Block<T>& block) {
   loss_sum_ += add_gradient(block, gradient_.data());
   if (block.extent().ends_batch) apply_rule(0);
 }
 
-// The decay goes into `scale_`, so the stored weights change only by −η/scale times the gradient. With that
-// factor in the deltas D, sample i meets the first layer X·W₀ + Σ G_ij D_j over the samples j of earlier
-// steps.
+// The decay goes into `scale_`, so the stored weights change only by −η/scale times the gradient.
+template <typename T>
+Destination<T> Learner<T>::next_step(std::size_t rows) {
+  ++steps_;
+  scale_ *= sgd_transition(rate_, 0, decay_).weight_from_weight;
+  return {slot(0), static_cast<T>(-rate_ / (static_cast<double>(rows) * scale_)), static_cast<T>(scale_)};
+}
+
+// With that factor in the deltas D, sample i meets the first layer X·W₀ + Σ G_ij D_j over the samples j of
+// earlier steps.
 template <typename T>
 void Learner<T>::step_in_place(const Block<T>& block) {
-  T* const parameters = slot(0);
   const std::size_t columns = network_.first_columns();
-  for (std::size_t first = 0; first < block.rows(); first += blocking_.batch_size, ++steps_) {
+  for (std::size_t first = 0; first < block.rows(); first += blocking_.batch_size) {
     const std::size_t rows = std::min(blocking_.batch_size, block.rows() - first);
     if (first > 0) {
       engine_.multiply({{block.gram()[first], block.gram().stride},
@@ -147,11 +175,10 @@ void Learner<T>::step_in_place(const Block<T>& block) {
                         columns,
                         true});
     }
-    const typename Network<T>::Pass pass{block, first, rows, parameters, static_cast<T>(scale_)};
-    scale_ *= sgd_transition(rate_, 0, decay_).weight_from_weight;
-    const auto delta_factor = static_cast<T>(-rate_ / (static_cast<double>(rows) * scale_));
+    const typename Network<T>::Pass pass{block, first, rows, slot(0), static_cast<T>(scale_)};
+    const Destination<T> destination = next_step(rows);
     network_.forward(pass);
-    loss_sum_ += network_.backward(pass, {parameters, delta_factor, static_cast<T>(scale_)});
+    loss_sum_ += network_.backward(pass, destination);
   }
 }
 

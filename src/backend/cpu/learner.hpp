@@ -47,8 +47,10 @@ class Learner {
 
   static void learn_side_by_side(std::span<Learner> crew, const Block<T>& block);
   void learn_in_place(std::span<const Block<T>> blocks);
+  void learn_by_panel(std::span<const Block<T>> blocks);
   void learn_by_gradient(const Block<T>& block);
   void step_in_place(const Block<T>& block);
+  Destination<T> next_step(std::size_t rows);
   void learn_with_momentum(const Block<T>& block);
   void apply_rule(std::size_t from);
   void fold_scale();

@@ -3,6 +3,8 @@
 namespace backsweep::cpu {
 namespace {
 
+constexpr std::size_t most_split_outputs = 32;  // each panel adds up the lanes of every output
+
 /// Few panels, but an even number for cores to share if each still has the eight sums that keep a core busy.
 template <typename T>
 std::size_t panel_width(std::size_t columns, const Kernels<T>& kernels) {
@@ -78,11 +80,18 @@ void Network<T>::reserve(std::size_t rows) {
   if (rows <= reserved_rows_) return;
   std::size_t row_size = 0;
   for (const Stored& layer : layers_) row_size += stride_for<T>(layer.columns);
-  T* next = values_.zeroed(2 * rows * row_size);
+  const std::size_t width = layers_.front().weights_stride;
+  const std::size_t outputs = stride_for<T>(layers_.back().columns);
+  panels_.resize(splits_by_panel() ? pieces_of(first_columns(), width) : 0);
+  T* next = values_.zeroed(rows * (2 * row_size + panels_.size() * (2 * width + outputs)));
   for (Stored& layer : layers_) {
     layer.net = {next, stride_for<T>(layer.columns)};
     layer.delta = layer.net.from(rows);
     next = layer.delta[rows];
+  }
+  for (PanelValues& panel : panels_) {
+    panel = {{next, width}, {next + rows * width, width}, {next + 2 * rows * width, outputs}};
+    next = panel.share[rows];
   }
   reserved_rows_ = rows;
 }
@@ -116,13 +125,9 @@ void Network<T>::forward(const Pass& pass) const {
 template <typename T>
 double Network<T>::backward(const Pass& pass, const Destination<T>& destination) const {
   const Kernels<T>& kernels = engine_.kernels;
-  const auto biases = [&](std::size_t index) {
-    return BiasUpdate<T>{bias_ ? destination.vector + layers_[index].biases : nullptr,
-                         destination.bias_factor};
-  };
   const std::size_t last = layers_.size() - 1;
   const double loss = kernels.output_deltas(loss_, units(last, pass), pass.block.labels() + pass.first,
-                                            destination.delta_factor, biases(last));
+                                            destination.delta_factor, bias_update(last, destination));
   for (std::size_t index = last; index > 0; --index) {
     const Stored& layer = layers_[index];
     const Units<T> below = units(index - 1, pass);
@@ -130,9 +135,59 @@ double Network<T>::backward(const Pass& pass, const Destination<T>& destination)
         {layer.delta, below.net, weights(layer, pass.parameters), weights(layer, destination.vector),
          below.delta, pass.rows, layer.shape.outputs, layers_[index - 1].columns},
         scratch_);
-    kernels.hidden_deltas(activation_, units(index - 1, pass), biases(index - 1));
+    kernels.hidden_deltas(activation_, units(index - 1, pass), bias_update(index - 1, destination));
   }
   return loss;
+}
+
+template <typename T>
+bool Network<T>::splits_by_panel() const {
+  return layers_.size() == 2 && first_columns() > layers_[0].weights_stride &&
+         layers_[1].columns <= most_split_outputs;
+}
+
+template <typename T>
+void Network<T>::turn_panels(const Pass* ending, const Destination<T>& destination,
+                             const Pass* starting) const {
+  const Pass& either = ending != nullptr ? *ending : *starting;
+  const Panels<T> first = first_weights(either.parameters);
+  const Stored& last = layers_[1];
+  const auto turn = [&](const Engine<T>& engine, View<T> panel, std::size_t left, std::size_t columns) {
+    const PanelValues& own = panels_[left / first.width];
+    const View<T> outgoing = weights(last, either.parameters).from(0, left);
+    const auto own_units = [&](const Pass& pass) {
+      const Units<T> all = units(0, pass);
+      return Units<T>{own.net,   own.delta, all.biases + left,
+                      all.scale, all.rows,  std::min(columns, all.count - left)};
+    };
+    if (ending != nullptr) {
+      Buffer<T> scratch;  // never needed at this size
+      engine.step_back(
+          {last.delta, own.net, outgoing, outgoing, own.delta, ending->rows, last.shape.outputs, columns},
+          scratch);
+      engine.kernels.hidden_deltas(activation_, own_units(*ending), bias_update(0, destination, left));
+      ending->block.add_outer_panel(engine, own.delta, panel, columns);
+    }
+    if (starting != nullptr) {
+      starting->block.project_panel(engine, panel, own.net, columns);
+      engine.kernels.activate(activation_, own_units(*starting));
+      engine.kernels.dot_products(
+          {own.net, outgoing, own.share, starting->rows, columns, last.shape.outputs});
+    }
+  };
+  first.for_each(engine_, first.fused_operations(engine_.team, either.block.values()), turn);
+}
+
+template <typename T>
+double Network<T>::join_panels(const Pass& pass, const Destination<T>& destination) const {
+  const Units<T> last = units(1, pass);
+  const T* sum = panels_.front().share.data;
+  for (const PanelValues& panel : std::span(panels_).subspan(1)) {
+    engine_.kernels.combine(last.net.data, 1, sum, 1, panel.share.data, pass.rows * last.net.stride);
+    sum = last.net.data;
+  }
+  return engine_.kernels.output_deltas(loss_, last, pass.block.labels(), destination.delta_factor,
+                                       bias_update(1, destination));
 }
 
 template <typename T>

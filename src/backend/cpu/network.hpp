@@ -38,7 +38,7 @@ class Network {
 
   /// The first layer, whose products the caller makes.
   Panels<T> first_weights(T* vector) const {
-    return {vector, layers_.front().weights_stride, first_columns()};
+    return {vector, layers_.front().shape.inputs, layers_.front().weights_stride, first_columns()};
   }
   View<T> first_net() const { return layers_.front().net; }
   View<T> first_delta() const { return layers_.front().delta; }
@@ -61,6 +61,15 @@ class Network {
   /// and leaves `first_delta`.
   double backward(const Pass& pass, const Destination<T>& destination) const;
 
+  /// With one hidden layer, a panel's units meet the others' only in the outputs' NET. So where the outputs
+  /// are few, a core can take a panel back from them and forward again, and hand over only its share of them.
+  bool splits_by_panel() const;
+  /// Takes each panel all the way back for `ending`, whose parameters are the `destination`, and then forward
+  /// for `starting`. Both are whole blocks, and one may be null.
+  void turn_panels(const Pass* ending, const Destination<T>& destination, const Pass* starting) const;
+  /// Between a pass's two turns: returns the summed loss, and adds to the outputs' biases.
+  double join_panels(const Pass& pass, const Destination<T>& destination) const;
+
   /// After `forward`: the summed loss, a row's predicted class, and every row's outputs.
   double loss(const Pass& pass) const;
   std::int32_t predicted(const Pass& pass, std::size_t row) const;
@@ -78,10 +87,21 @@ class Network {
     View<T> delta;
   };
 
+  /// Kept together, and apart from what other cores write.
+  struct PanelValues {
+    View<T> net;
+    View<T> delta;
+    View<T> share;  // of the outputs' NET
+  };
+
   static View<T> weights(const Stored& layer, T* vector) {
     return {vector + layer.weights, layer.weights_stride};
   }
   Units<T> units(std::size_t index, const Pass& pass) const;
+  BiasUpdate<T> bias_update(std::size_t index, const Destination<T>& destination,
+                            std::size_t left = 0) const {
+    return {bias_ ? destination.vector + layers_[index].biases + left : nullptr, destination.bias_factor};
+  }
   template <typename Visit>
   void for_each_parameter(const Visit& visit) const;
 
@@ -91,6 +111,7 @@ class Network {
   bool bias_;
   std::vector<Stored> layers_;
   std::size_t size_ = 0;
+  std::vector<PanelValues> panels_;
   Buffer<T> values_;
   mutable Buffer<T> scratch_;
   std::size_t reserved_rows_ = 0;

@@ -133,6 +133,12 @@ std::vector<Scenario> batch_scenarios() {
       {"many_narrow", sparse_bytes, 10, 140, 4, 1, many_narrow()},
       {"blocks_batch_7", sparse_bytes, 10, 600, 7, 1, mixed()},
       {"blocks_batch_32", sparse_bytes, 10, 545, 32, 2, mixed()},
+      // The last batch is one row. In the last trial c = 0.76, so its scale is folded in part way.
+      {"panels_batch_32", sparse_bytes, 10, 897, 32, 1,
+       with(&Settings::learning_rate, 0.02,
+            {{.hidden = {131}, .activation = relu, .loss = softmax},
+             {.hidden = {129}, .loss = squared, .bias = false},
+             {.hidden = {131}, .l2 = 10764}})},
       {"batch_100", sparse_bytes, 10, 330, 100, 1, mixed()},
       {"batch_300", dense_bytes, 10, 610, 300, 1, mixed()},
       {"batch_all", sparse_floats, 10, 90, 90, 3, mixed()},
