@@ -28,6 +28,7 @@ class Block {
 
   const Extent& extent() const { return extent_; }
   std::size_t rows() const { return extent_.rows; }
+  bool is_sparse() const { return sparse_; }
   /// The inputs that a product meets.
   std::size_t values() const { return sparse_ ? by_sample_.nonzeros() : rows() * features_; }
   const std::int32_t* labels() const { return labels_.data(); }

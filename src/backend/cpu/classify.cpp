@@ -30,8 +30,7 @@ Classification classify_in(const Model& model, const Matrix& features, std::span
       block.assign(kernels, features, {}, rows, extents[at], blocking);
       const typename Network<T>::Pass pass{block, 0, block.rows(), parameters.data()};
       network.reserve(block.rows());
-      network.project(block, parameters.data());
-      network.forward(pass);
+      network.infer(pass);
       const View<const T> outputs = with_outputs ? network.outputs(pass) : View<const T>();
       for (std::size_t row = 0; row < block.rows(); ++row) {
         const std::size_t place = extents[at].first + row;

@@ -270,8 +270,7 @@ template <typename T>
 void Learner<T>::evaluate(const Block<T>& block, Score& sums) {
   const typename Network<T>::Pass pass{block, 0, block.rows(), slot(0)};
   network_.reserve(block.rows());
-  network_.project(block, slot(0));
-  network_.forward(pass);
+  network_.infer(pass);
   sums.loss += network_.loss(pass);
   for (std::size_t row = 0; row < block.rows(); ++row) {
     sums.error += network_.predicted(pass, row) != block.labels()[row];

@@ -179,15 +179,31 @@ void Network<T>::turn_panels(const Pass* ending, const Destination<T>& destinati
 }
 
 template <typename T>
-double Network<T>::join_panels(const Pass& pass, const Destination<T>& destination) const {
-  const Units<T> last = units(1, pass);
+void Network<T>::add_shares(std::size_t rows) const {
+  const View<T> net = layers_[1].net;
   const T* sum = panels_.front().share.data;
   for (const PanelValues& panel : std::span(panels_).subspan(1)) {
-    engine_.kernels.combine(last.net.data, 1, sum, 1, panel.share.data, pass.rows * last.net.stride);
-    sum = last.net.data;
+    engine_.kernels.combine(net.data, 1, sum, 1, panel.share.data, rows * net.stride);
+    sum = net.data;
   }
-  return engine_.kernels.output_deltas(loss_, last, pass.block.labels(), destination.delta_factor,
+}
+
+template <typename T>
+double Network<T>::join_panels(const Pass& pass, const Destination<T>& destination) const {
+  add_shares(pass.rows);
+  return engine_.kernels.output_deltas(loss_, units(1, pass), pass.block.labels(), destination.delta_factor,
                                        bias_update(1, destination));
+}
+
+template <typename T>
+void Network<T>::infer(const Pass& pass) const {
+  if (splits_by_panel() && pass.block.is_sparse()) {
+    turn_panels(nullptr, {}, &pass);
+    add_shares(pass.rows);
+  } else {
+    project(pass.block, pass.parameters);
+    forward(pass);
+  }
 }
 
 template <typename T>

@@ -70,7 +70,9 @@ class Network {
   /// Between a pass's two turns: returns the summed loss, and adds to the outputs' biases.
   double join_panels(const Pass& pass, const Destination<T>& destination) const;
 
-  /// After `forward`: the summed loss, a row's predicted class, and every row's outputs.
+  /// From a whole block to the last layer's NET, where no pass back follows.
+  void infer(const Pass& pass) const;
+  /// After `infer`: the summed loss, a row's predicted class, and every row's outputs.
   double loss(const Pass& pass) const;
   std::int32_t predicted(const Pass& pass, std::size_t row) const;
   View<const T> outputs(const Pass& pass) const;
@@ -102,6 +104,7 @@ class Network {
                             std::size_t left = 0) const {
     return {bias_ ? destination.vector + layers_[index].biases + left : nullptr, destination.bias_factor};
   }
+  void add_shares(std::size_t rows) const;
   template <typename Visit>
   void for_each_parameter(const Visit& visit) const;
 
