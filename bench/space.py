@@ -11,14 +11,14 @@ from bench.datasets import MNIST
 class Search:
     """Softmax networks with one hidden layer, trained by SGD and validated on MNIST's 10,000 test rows."""
 
+    factor: int  # of halving: cuts come after epoch 1 and each `factor` times as many
     goal: float = 0.025  # the validation error to reach
     rows: int = MNIST.rows
     rates: tuple[float, float] = (0.001, 1)  # drawn on a log scale
     widths: tuple[int, ...] = (16, 32, 64, 128, 256)
     activations: tuple[str, ...] = ("sigmoid", "tanh", "relu")
     batch_size: int = 32
-    epochs: int = 9  # at most; cuts come after 1 and 3
-    factor: int = 3
+    epochs: int = 9  # at most
     candidates: int = 9  # in one round of halving. Rounds are drawn until one reaches the goal
 
 

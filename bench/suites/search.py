@@ -83,33 +83,41 @@ def by_sklearn(session: Session, search: Search, seed: int) -> tuple[float, floa
     return in_rounds(search, one_round)
 
 
-CONTESTANTS: dict[str, Contestant] = {
-    "backsweep": by_backsweep,
-    "backsweep_commands": functools.partial(by_backsweep, whole=True),
-    "optuna": by_optuna,
-    "HalvingRandomSearchCV": by_sklearn,
+# Each with the halving factors that it is tried at. Optuna's default is 4. The first case is the yardstick.
+CONTESTANTS: dict[str, tuple[Contestant, tuple[int, ...]]] = {
+    "backsweep": (by_backsweep, (9, 3)),
+    "backsweep_commands": (functools.partial(by_backsweep, whole=True), (9,)),
+    "optuna": (by_optuna, (9, 4, 3)),
+    "HalvingRandomSearchCV": (by_sklearn, (9, 3)),
 }
 
 
-def measure(session: Session, name: str) -> Row:
+def measure(session: Session, name: str, factor: int) -> Row:
     if session.gpu or not (session.peers or name.startswith("backsweep")):
         raise Skipped("it compares CPUs" if session.gpu else "--only-us")
-    search = Search(goal=0.8, rows=320, widths=(4, 8)) if session.tiny else Search()
+    search = Search(factor, goal=0.8, rows=320, widths=(4, 8)) if session.tiny else Search(factor)
+    contestant, _ = CONTESTANTS[name]
     seeds = itertools.count()
-    results = session.repeat(lambda: CONTESTANTS[name](session, search, next(seeds)), ALL_SECONDS, SEEDS)
+    results = session.repeat(lambda: contestant(session, search, next(seeds)), ALL_SECONDS, SEEDS)
     missed = sum(error > search.goal for _, error in results)
     row: Row = {"goal": search.goal, "searches": results, "count": len(results)}
-    row.update(seconds=statistics.median(seconds for seconds, _ in results))
-    row.update(least=min(results)[0], most=max(results)[0])
+    times = [seconds for seconds, _ in results]
+    row.update(
+        seconds=statistics.median(times), mean=statistics.mean(times), least=min(times), most=max(times)
+    )
     if missed:
         row["notes"] = [
             f"{missed} of {len(results)} searches were stopped short of the goal, and count as they stood"
         ]
-    return ours.relative_to(row, session.rows[SEARCH.name].get("backsweep"))
+    return ours.relative_to(row, session.rows[SEARCH.name].get("backsweep_9"))
 
 
 def cases(session: Session) -> Cases:
-    return {name: functools.partial(measure, session, name) for name in CONTESTANTS}
+    return {
+        f"{name}_{factor}": functools.partial(measure, session, name, factor)
+        for name, (_, factors) in CONTESTANTS.items()
+        for factor in factors
+    }
 
 
 SEARCH = Suite(
@@ -119,8 +127,9 @@ SEARCH = Suite(
     {
         "goal": "{goal:.1%}",
         "median": "{seconds:.3g} s",
+        "mean": "{mean:.3g} s",
         "range": "{least:.3g}–{most:.3g} s",
         "searches": "{count}",
-        "over ours": "{relative:.1f}×",
+        "median over ours": "{relative:.1f}×",
     },
 )
