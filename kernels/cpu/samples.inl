@@ -49,9 +49,11 @@ HWY_INLINE std::uint64_t nonzero_bits(const T* values, size_t size) {
   std::uint64_t bits = 0;
   BACKSWEEP_UNROLL for (size_t at = 0; at < sparse_tile_columns; at += lanes<T>) {
     if (at >= size) break;
-    std::array<std::uint8_t, 8> bytes{};
+    std::array<std::uint8_t, 8> bytes;
     hn::StoreMaskBits(Tag<T>(), hn::LoadU(Tag<T>(), values + at) != zeros<T>(), bytes.data());
-    bits |= std::bit_cast<std::uint64_t>(bytes) << at;
+    hwy::UnsignedFromSize<hwy::DivCeil(lanes<T>, 8)> written;  // a wider load would stall on the store
+    hwy::CopyBytes<sizeof(written)>(bytes.data(), &written);
+    bits |= std::uint64_t{written} << at;
   }
   return bits & ~std::uint64_t{0} >> (64 - size);
 }
