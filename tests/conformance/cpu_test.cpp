@@ -48,7 +48,7 @@ TEST_P(CpuBits, DependNeitherOnThreadsNorOnNeighbours) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Cases, CpuBits,
-                         testing::Values("blocks_batch_1", "many_narrow", "panels_batch_32",
+                         testing::Values("blocks_batch_1", "many_narrow", "panels_batch_100",
                                          "batch_all_of_many", "momentum_batch_10", "wide_layers", "wide_tail",
                                          "adam_batch_32", "cg", "lbfgs", "large_study", "large_and_small",
                                          "large_adam"),

@@ -96,49 +96,45 @@ void Block<T>::lay_out(const Kernels<T>& kernels, const Stored* features, T fact
 }
 
 template <typename T>
-void Block<T>::find_gram(const Kernels<T>& kernels, View<const T> transposed) {
+void Block<T>::find_gram(const Kernels<T>& kernels, View<T> transposed) {
   const Engine<T> engine{kernels, Team::alone()};
   const std::size_t height = engine.padded(rows());
   gram_view_ = {gram_.reserve(rows() * height), height};
   for (std::size_t left = 0; left < height; left += kernels.sparse_columns) {
-    project_panel(engine, transposed.from(0, left), gram_view_.from(0, left),
-                  std::min(kernels.sparse_columns, height - left));
+    project({engine, transposed.from(0, left), left, std::min(kernels.sparse_columns, height - left)},
+            gram_view_.from(0, left));
   }
 }
 
 template <typename T>
-void Block<T>::project_panel(const Engine<T>& engine, View<const T> panel, View<T> net,
-                             std::size_t columns) const {
+void Block<T>::project(const Panel<T>& panel, View<T> net) const {
+  const auto& [engine, weights, left, columns] = panel;
   if (!sparse_)
-    return engine.multiply({{dense_.data(), dense_stride_}, panel, net, rows(), features_, columns});
+    return engine.multiply({{dense_.data(), dense_stride_}, weights, net, rows(), features_, columns});
   for (std::size_t row = 0; row < rows(); ++row) std::fill_n(net[row], columns, T());
-  by_sample_.multiply(engine, {{panel.data}, panel.stride, {net.data}, net.stride, columns});
+  by_sample_.multiply(engine, {{weights.data}, weights.stride, {net.data}, net.stride, columns});
 }
 
 template <typename T>
 void Block<T>::project(const Engine<T>& engine, const Panels<T>& weights, View<T> net) const {
   weights.for_each(engine, values() * weights.columns,
-                   [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
-                     project_panel(inner, panel, net.from(0, left), columns);
-                   });
+                   [&](const Panel<T>& panel) { project(panel, net.from(0, panel.left)); });
 }
 
 template <typename T>
-void Block<T>::add_outer_panel(const Engine<T>& engine, View<const T> delta, View<T> panel,
-                               std::size_t columns) const {
+void Block<T>::add_outer(View<const T> delta, const Panel<T>& panel) const {
+  const auto& [engine, weights, left, columns] = panel;
   if (!sparse_)
     return engine.multiply(
-        {{dense_.data(), 1, dense_stride_}, delta, panel, features_, rows(), columns, true});
+        {{dense_.data(), 1, dense_stride_}, delta, weights, features_, rows(), columns, true});
   by_feature_.multiply(engine,
-                       {{delta.data}, delta.stride, {panel.data}, panel.stride, columns, 1, batched_});
+                       {{delta.data}, delta.stride, {weights.data}, weights.stride, columns, 1, batched_});
 }
 
 template <typename T>
 void Block<T>::add_outer(const Engine<T>& engine, View<const T> delta, const Panels<T>& weights) const {
   weights.for_each(engine, values() * weights.columns,
-                   [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
-                     add_outer_panel(inner, delta.from(0, left), panel, columns);
-                   });
+                   [&](const Panel<T>& panel) { add_outer(delta.from(0, panel.left), panel); });
 }
 
 template <typename T>
@@ -147,20 +143,19 @@ void Block<T>::add_outer_then_project(const Engine<T>& engine, View<const T> del
   const std::size_t operations = weights.fused_operations(engine.team, values());
   const bool shared =
       weights.columns > weights.width && engine.team.shares_tiles(weights.count(), operations);
-  weights.for_each(engine, operations,
-                   [&](const Engine<T>& inner, View<T> panel, std::size_t left, std::size_t columns) {
-                     if (!shared) {
-                       add_outer_panel(inner, delta.from(0, left), panel, columns);
-                       return next.project_panel(inner, panel, net.from(0, left), columns);
-                     }
-                     // In place, the cores' prefetchers would keep taking each other's columns.
-                     thread_local Buffer<T> own;
-                     const View<T> near{own.reserve(Blocking::most_rows * columns), columns};
-                     copy_rows<T>(delta.from(0, left), rows(), columns, near);
-                     add_outer_panel(inner, near, panel, columns);
-                     next.project_panel(inner, panel, near, columns);
-                     copy_rows<T>(near, next.rows(), columns, net.from(0, left));
-                   });
+  weights.for_each(engine, operations, [&](const Panel<T>& panel) {
+    if (!shared) {
+      add_outer(delta.from(0, panel.left), panel);
+      return next.project(panel, net.from(0, panel.left));
+    }
+    // In place, the cores' prefetchers would keep taking each other's columns.
+    thread_local Buffer<T> own;
+    const View<T> near{own.reserve(Blocking::most_rows * panel.columns), panel.columns};
+    copy_rows<T>(delta.from(0, panel.left), rows(), panel.columns, near);
+    add_outer(near, panel);
+    next.project(panel, near);
+    copy_rows<T>(near, next.rows(), panel.columns, net.from(0, panel.left));
+  });
 }
 
 template <typename T>

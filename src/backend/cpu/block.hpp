@@ -28,7 +28,6 @@ class Block {
 
   const Extent& extent() const { return extent_; }
   std::size_t rows() const { return extent_.rows; }
-  bool is_sparse() const { return sparse_; }
   /// The inputs that a product meets.
   std::size_t values() const { return sparse_ ? by_sample_.nonzeros() : rows() * features_; }
   const std::int32_t* labels() const { return labels_.data(); }
@@ -42,9 +41,8 @@ class Block {
   void add_outer_then_project(const Engine<T>& engine, View<const T> delta, const Panels<T>& weights,
                               const Block& next, View<T> net) const;
   /// The first two for one panel.
-  void project_panel(const Engine<T>& engine, View<const T> panel, View<T> net, std::size_t columns) const;
-  void add_outer_panel(const Engine<T>& engine, View<const T> delta, View<T> panel,
-                       std::size_t columns) const;
+  void project(const Panel<T>& panel, View<T> net) const;
+  void add_outer(View<const T> delta, const Panel<T>& panel) const;
   /// The first two for a crew, on a sparse block, with the same bits.
   void project(const Engine<T>& engine, std::span<const FirstLayer<T>> crew) const;
   void add_outer(const Engine<T>& engine, std::span<const FirstLayer<T>> crew) const;
@@ -53,7 +51,7 @@ class Block {
   template <typename Stored>
   void lay_out(const Kernels<T>& kernels, const Stored* features, T factor, std::span<const Row> rows,
                const Blocking& blocking, bool shared);
-  void find_gram(const Kernels<T>& kernels, View<const T> transposed);
+  void find_gram(const Kernels<T>& kernels, View<T> transposed);
 
   Extent extent_;
   std::size_t features_ = 0;

@@ -9,8 +9,10 @@ Classification classify_in(const Model& model, const Matrix& features, std::span
                            bool with_outputs) {
   const FlushSubnormals flush;
   const Kernels<T> kernels = best_kernels<T>();
+  const Blocking blocking = Blocking::for_evaluation(is_sparse(features));
   const auto make_network = [&] {
-    return Network<T>({kernels, Team::alone()}, model.layers, model.activation, model.loss, model.bias);
+    return Network<T>({kernels, Team::alone()}, model.layers, model.activation, model.loss, model.bias,
+                      blocking.sparse);
   };
   const Network<T> layout = make_network();
   Buffer<T> parameters;
@@ -19,7 +21,6 @@ Classification classify_in(const Model& model, const Matrix& features, std::span
   const std::size_t classes = model.layers.back().outputs;
   Classification result{std::vector<std::int32_t>(rows.size()),
                         std::vector<double>(with_outputs ? rows.size() * classes : 0)};
-  const Blocking blocking = Blocking::for_evaluation(is_sparse(features));
   const std::vector<Extent> extents = cut_into_blocks(rows.size(), blocking);
   const Team team(0);
   const std::size_t shares = std::min(team.size(), extents.size());

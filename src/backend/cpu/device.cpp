@@ -82,7 +82,9 @@ class CpuDevice final : public Device {
     const double size = fp64_ ? sizeof(double) : sizeof(float);
     // Each vector also passes through the seam as doubles.
     const auto vectors = static_cast<double>(slot_count(settings));
-    const double bytes = size * (parameters * (vectors + 1) + 2 * Blocking::most_rows * units);
+    // NET and delta; and perhaps again by panel, with the panels' shares of the outputs.
+    const double unit_values = blocking.sparse && settings.hidden.size() == 1 ? 5 : 2;
+    const double bytes = size * (parameters * (vectors + 1) + unit_values * Blocking::most_rows * units);
     if (const double peak = bytes + parameters * vectors * sizeof(double);
         peak > static_cast<double>(free_bytes_)) {
       throw InputError(fmt::format("hidden: a network of [{}] needs {} of memory, and {} is free",

@@ -1,7 +1,6 @@
 #include "backend/cpu/learner.hpp"
 
 #include <bit>
-#include <optional>
 
 namespace backsweep::cpu {
 namespace {
@@ -21,7 +20,8 @@ Learner<T>::Learner(const Engine<T>& engine, const Dataset& data, const Settings
       blocking_(blocking),
       decay_(settings.l2 / static_cast<double>(training_rows)),
       method_(blocking.steps > 1 ? Method::blocked_momentum : Method::by_gradient),
-      network_(engine, layers_of(data, settings), settings.activation, settings.loss, settings.bias) {
+      network_(engine, layers_of(data, settings), settings.activation, settings.loss, settings.bias,
+               blocking.sparse) {
   if (settings.optimizer == Optimizer::sgd && settings.momentum == 0 &&
       blocking.batch_size <= Blocking::most_rows &&
       1 - settings.learning_rate * decay_ >= least_deferred_decay) {
@@ -82,8 +82,7 @@ void Learner<T>::learn(std::span<Learner> crew, std::span<const Block<T>> blocks
   if (crew.size() > 1) {
     for (const Block<T>& block : blocks) learn_side_by_side(crew, block);
   } else if (first.method_ == Method::in_place) {
-    const bool by_panel =
-        first.blocking_.sparse && first.blocking_.steps == 1 && first.network_.splits_by_panel();
+    const bool by_panel = first.blocking_.steps == 1 && first.network_.splits_by_panel();
     by_panel ? first.learn_by_panel(blocks) : first.learn_in_place(blocks);
   } else if (first.method_ == Method::blocked_momentum) {
     for (const Block<T>& block : blocks) first.learn_with_momentum(block);
@@ -129,18 +128,23 @@ void Learner<T>::learn_in_place(std::span<const Block<T>> blocks) {
 
 template <typename T>
 void Learner<T>::learn_by_panel(std::span<const Block<T>> blocks) {
-  std::optional<typename Network<T>::Pass> unfinished;
-  Destination<T> destination;
-  for (const Block<T>& block : blocks) {
-    const typename Network<T>::Pass pass{block, 0, block.rows(), slot(0), static_cast<T>(scale_)};
-    network_.turn_panels(unfinished ? &*unfinished : nullptr, destination, &pass);
-    destination = next_step(pass.rows);
+  const Panels<T> weights = network_.first_weights(slot(0));
+  const auto pass_of = [&](const Block<T>& block) {
+    return typename Network<T>::Pass{block, 0, block.rows(), slot(0), static_cast<T>(scale_)};
+  };
+  bool begun = false;
+  for (std::size_t at = 0; at < blocks.size(); ++at) {
+    const auto pass = pass_of(blocks[at]);
+    const std::size_t operations = weights.fused_operations(engine_.team, pass.block.values());
+    if (!begun)
+      weights.for_each(engine_, operations, [&](const Panel<T>& panel) { network_.forward(pass, panel); });
+    const Destination<T> destination = next_step(pass.rows);
     loss_sum_ += network_.join_panels(pass, destination);
-    unfinished.emplace(pass);
-    if (scale_ < least_scale || &block == &blocks.back()) {
-      network_.turn_panels(&pass, destination, nullptr);
-      unfinished.reset();
-    }
+    begun = at + 1 < blocks.size() && scale_ >= least_scale;
+    weights.for_each(engine_, operations, [&](const Panel<T>& panel) {
+      network_.backward(pass, destination, panel);
+      if (begun) network_.forward(pass_of(blocks[at + 1]), panel);
+    });
     if (scale_ < least_scale) fold_scale();
   }
 }

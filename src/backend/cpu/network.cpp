@@ -17,7 +17,7 @@ std::size_t panel_width(std::size_t columns, const Kernels<T>& kernels) {
 
 template <typename T>
 Network<T>::Network(const Engine<T>& engine, const std::vector<Layer>& layers, Activation activation,
-                    Loss loss, bool bias)
+                    Loss loss, bool bias, bool sparse)
     : engine_(engine), activation_(activation), loss_(loss), bias_(bias) {
   for (const Layer& shape : layers) {
     const bool first = layers_.empty();
@@ -36,6 +36,9 @@ Network<T>::Network(const Engine<T>& engine, const std::vector<Layer>& layers, A
     layer.biases = size_;
     size_ += layer.columns;
   }
+  const std::size_t panels = first_weights(nullptr).count();
+  if (sparse && panels > 1 && layers_.size() == 2 && layers_[1].columns <= most_split_outputs)
+    panels_.resize(panels);
 }
 
 /// Calls `visit(place in Layer's layout, place in ours)`.
@@ -82,7 +85,6 @@ void Network<T>::reserve(std::size_t rows) {
   for (const Stored& layer : layers_) row_size += stride_for<T>(layer.columns);
   const std::size_t width = layers_.front().weights_stride;
   const std::size_t outputs = stride_for<T>(layers_.back().columns);
-  panels_.resize(splits_by_panel() ? pieces_of(first_columns(), width) : 0);
   T* next = values_.zeroed(rows * (2 * row_size + panels_.size() * (2 * width + outputs)));
   for (Stored& layer : layers_) {
     layer.net = {next, stride_for<T>(layer.columns)};
@@ -141,41 +143,32 @@ double Network<T>::backward(const Pass& pass, const Destination<T>& destination)
 }
 
 template <typename T>
-bool Network<T>::splits_by_panel() const {
-  return layers_.size() == 2 && first_columns() > layers_[0].weights_stride &&
-         layers_[1].columns <= most_split_outputs;
+Units<T> Network<T>::units(const Panel<T>& panel, const Pass& pass) const {
+  const Units<T> all = units(0, pass);
+  const std::size_t count = std::min(panel.columns, all.count - panel.left);
+  return {values_of(panel).net, values_of(panel).delta, all.biases + panel.left, all.scale, all.rows, count};
 }
 
 template <typename T>
-void Network<T>::turn_panels(const Pass* ending, const Destination<T>& destination,
-                             const Pass* starting) const {
-  const Pass& either = ending != nullptr ? *ending : *starting;
-  const Panels<T> first = first_weights(either.parameters);
+void Network<T>::forward(const Pass& pass, const Panel<T>& panel) const {
+  const Units<T> hidden = units(panel, pass);
+  pass.block.project(panel, hidden.net);
+  engine_.kernels.activate(activation_, hidden);
+  engine_.kernels.dot_products({hidden.net, weights(layers_[1], pass.parameters).from(0, panel.left),
+                                values_of(panel).share, pass.rows, panel.columns, layers_[1].shape.outputs});
+}
+
+template <typename T>
+void Network<T>::backward(const Pass& pass, const Destination<T>& destination, const Panel<T>& panel) const {
+  const Units<T> hidden = units(panel, pass);
   const Stored& last = layers_[1];
-  const auto turn = [&](const Engine<T>& engine, View<T> panel, std::size_t left, std::size_t columns) {
-    const PanelValues& own = panels_[left / first.width];
-    const View<T> outgoing = weights(last, either.parameters).from(0, left);
-    const auto own_units = [&](const Pass& pass) {
-      const Units<T> all = units(0, pass);
-      return Units<T>{own.net,   own.delta, all.biases + left,
-                      all.scale, all.rows,  std::min(columns, all.count - left)};
-    };
-    if (ending != nullptr) {
-      Buffer<T> scratch;  // never needed at this size
-      engine.step_back(
-          {last.delta, own.net, outgoing, outgoing, own.delta, ending->rows, last.shape.outputs, columns},
-          scratch);
-      engine.kernels.hidden_deltas(activation_, own_units(*ending), bias_update(0, destination, left));
-      ending->block.add_outer_panel(engine, own.delta, panel, columns);
-    }
-    if (starting != nullptr) {
-      starting->block.project_panel(engine, panel, own.net, columns);
-      engine.kernels.activate(activation_, own_units(*starting));
-      engine.kernels.dot_products(
-          {own.net, outgoing, own.share, starting->rows, columns, last.shape.outputs});
-    }
-  };
-  first.for_each(engine_, first.fused_operations(engine_.team, either.block.values()), turn);
+  const View<T> outgoing = weights(last, pass.parameters).from(0, panel.left);
+  Buffer<T> scratch;  // never needed at this size
+  panel.engine.step_back({last.delta, hidden.net, outgoing, outgoing, hidden.delta, pass.rows,
+                          last.shape.outputs, panel.columns},
+                         scratch);
+  engine_.kernels.hidden_deltas(activation_, hidden, bias_update(0, destination, panel.left));
+  pass.block.add_outer(hidden.delta, panel);
 }
 
 template <typename T>
@@ -197,8 +190,10 @@ double Network<T>::join_panels(const Pass& pass, const Destination<T>& destinati
 
 template <typename T>
 void Network<T>::infer(const Pass& pass) const {
-  if (splits_by_panel() && pass.block.is_sparse()) {
-    turn_panels(nullptr, {}, &pass);
+  if (splits_by_panel()) {
+    first_weights(pass.parameters)
+        .for_each(engine_, pass.block.values() * first_columns(),
+                  [&](const Panel<T>& panel) { forward(pass, panel); });
     add_shares(pass.rows);
   } else {
     project(pass.block, pass.parameters);

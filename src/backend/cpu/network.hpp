@@ -23,7 +23,7 @@ template <typename T>
 class Network {
  public:
   Network(const Engine<T>& engine, const std::vector<Layer>& layers, Activation activation, Loss loss,
-          bool bias);
+          bool bias, bool sparse);
 
   std::size_t size() const { return size_; }
   std::size_t tail_offset() const { return layers_.front().weights_end; }
@@ -63,12 +63,12 @@ class Network {
 
   /// With one hidden layer, a panel's units meet the others' only in the outputs' NET. So where the outputs
   /// are few, a core can take a panel back from them and forward again, and hand over only its share of them.
-  bool splits_by_panel() const;
-  /// Takes each panel all the way back for `ending`, whose parameters are the `destination`, and then forward
-  /// for `starting`. Both are whole blocks, and one may be null.
-  void turn_panels(const Pass* ending, const Destination<T>& destination, const Pass* starting) const;
-  /// Between a pass's two turns: returns the summed loss, and adds to the outputs' biases.
+  bool splits_by_panel() const { return !panels_.empty(); }
+  /// A whole block's pass is then `forward` for every panel, `join_panels`, which returns the summed loss,
+  /// and `backward` for every panel. The `destination` is the parameters.
+  void forward(const Pass& pass, const Panel<T>& panel) const;
   double join_panels(const Pass& pass, const Destination<T>& destination) const;
+  void backward(const Pass& pass, const Destination<T>& destination, const Panel<T>& panel) const;
 
   /// From a whole block to the last layer's NET, where no pass back follows.
   void infer(const Pass& pass) const;
@@ -100,6 +100,10 @@ class Network {
     return {vector + layer.weights, layer.weights_stride};
   }
   Units<T> units(std::size_t index, const Pass& pass) const;
+  const PanelValues& values_of(const Panel<T>& panel) const {
+    return panels_[panel.left / layers_.front().weights_stride];
+  }
+  Units<T> units(const Panel<T>& panel, const Pass& pass) const;
   BiasUpdate<T> bias_update(std::size_t index, const Destination<T>& destination,
                             std::size_t left = 0) const {
     return {bias_ ? destination.vector + layers_[index].biases + left : nullptr, destination.bias_factor};

@@ -4,6 +4,15 @@
 
 namespace backsweep::cpu {
 
+/// One of `Panels`, with the engine for work on it.
+template <typename T>
+struct Panel {
+  const Engine<T>& engine;
+  View<T> weights;
+  std::size_t left;  ///< its first column
+  std::size_t columns;
+};
+
 /// A `rows` × `columns` matrix, as panels of `width` columns stored one after another. A panel's row fits in
 /// registers, and a thread's panels share no cache line with another's.
 template <typename T>
@@ -15,15 +24,14 @@ struct Panels {
 
   std::size_t count() const { return pieces_of(columns, width); }
 
-  /// Calls `visit(engine, panel, its first column, its columns)` for each panel.
   template <typename Visit>
   [[gnu::always_inline]] void for_each(const Engine<T>& engine, std::size_t operations,
                                        const Visit& visit) const {
-    if (columns <= width) return visit(engine, View<T>{data, width}, 0, columns);
+    if (columns <= width) return visit(Panel<T>{engine, {data, width}, 0, columns});
     const Engine<T> inner{engine.kernels, count() < engine.team.size() ? engine.team : Team::alone()};
     engine.team.for_each_tile(count(), operations, [&](std::size_t index) {
       const std::size_t left = index * width;
-      visit(inner, View<T>{data + left * rows, width}, left, std::min(width, columns - left));
+      visit(Panel<T>{inner, {data + left * rows, width}, left, std::min(width, columns - left)});
     });
   }
 

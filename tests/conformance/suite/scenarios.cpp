@@ -139,6 +139,10 @@ std::vector<Scenario> batch_scenarios() {
             {{.hidden = {131}, .activation = relu, .loss = softmax},
              {.hidden = {129}, .loss = squared, .bias = false},
              {.hidden = {131}, .l2 = 10764}})},
+      // Enough work that cores share the panels, which are uneven. Its neighbour starts infinite.
+      {"panels_batch_100", sparse_bytes, 26, 230, 100, 1,
+       with(&Settings::learning_rate, 0.02,
+            {{.hidden = {131}, .loss = softmax}, {.hidden = {129}, .init_range = 1e300}})},
       {"batch_100", sparse_bytes, 10, 330, 100, 1, mixed()},
       {"batch_300", dense_bytes, 10, 610, 300, 1, mixed()},
       {"batch_all", sparse_floats, 10, 90, 90, 3, mixed()},
