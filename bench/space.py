@@ -12,6 +12,8 @@ class Search:
     """Softmax networks with one hidden layer, trained by SGD and validated on MNIST's 10,000 test rows."""
 
     factor: int  # of halving: cuts come after epoch 1 and each `factor` times as many
+    bootstrap: int = 0  # Optuna prunes this many trials at each cut before it lets one through
+    seed: int = 0  # of the draws and the initial weights
     goal: float = 0.025  # the validation error to reach
     rows: int = MNIST.rows
     rates: tuple[float, float] = (0.001, 1)  # drawn on a log scale
@@ -21,6 +23,5 @@ class Search:
     epochs: int = 9  # at most
     candidates: int = 9  # in one round of halving. Rounds are drawn until one reaches the goal
 
-
-def round_seed(seed: int, round_number: int) -> int:
-    return 1000 * seed + round_number
+    def round_seed(self, number: int) -> int:
+        return 1000 * self.seed + number

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import copy
+import functools
 import itertools
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +25,21 @@ from bench.workloads import Trial
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 
-def started(search: Search, path: Path, width: int, activation: str, rate: float) -> Trainer:
-    trial = Trial(
-        search.rows, (width,), activation, "softmax", "sgd", rate, 0, search.batch_size, search.epochs
-    )
+@functools.cache
+def compiled(rows: int, batch_size: int, epochs: int, path: Path, width: int, activation: str) -> Trainer:
+    """In the form that is fastest for one trial of this space, with its sample orders ready."""
+    trial = Trial(rows, (width,), activation, "softmax", "sgd", 0, 0, batch_size, epochs)
     trainer = Trainer(Problem([trial], MNIST, arrays.load(MNIST, path), Form("jax_steps", transposed=True)))
+    trainer.reset()
+    trainer.weights()
+    return trainer
+
+
+def started(search: Search, path: Path, width: int, activation: str, rate: float) -> Trainer:
+    trainer = copy.copy(compiled(search.rows, search.batch_size, search.epochs, path, width, activation))
+    trial = replace(trainer.problem.first, learning_rate=rate, seed=search.seed)
+    problem = replace(trainer.problem, trials=[trial])
+    trainer.rates, trainer.initial = trainer.network.put(problem.rates()), problem.initial_weights()
     trainer.reset()
     return trainer
 
@@ -50,7 +63,9 @@ def search_until(search: Search, path: Path, journal: Path, seed: int, limit: fl
         study_name="search",
         storage=JournalStorage(JournalFileBackend(str(journal))),
         sampler=optuna.samplers.TPESampler(seed=seed),
-        pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=search.factor),
+        pruner=optuna.pruners.SuccessiveHalvingPruner(
+            min_resource=1, reduction_factor=search.factor, bootstrap_count=search.bootstrap
+        ),
         load_if_exists=True,
     )
     reached = journal.with_name("reached")

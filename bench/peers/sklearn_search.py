@@ -24,7 +24,7 @@ def halve(search: Search, path: Path, seed: int, cores: int) -> tuple[float, flo
     x = np.concatenate([data.x[: search.rows], data.check_x])
     labels = np.concatenate([data.targets[: search.rows].argmax(1), data.check_labels])
     halving = HalvingRandomSearchCV(
-        classifier(Trial(search.rows, batch_size=search.batch_size, epochs=search.epochs)),
+        classifier(Trial(search.rows, batch_size=search.batch_size, epochs=search.epochs, seed=search.seed)),
         {
             "learning_rate_init": loguniform(*search.rates),
             "hidden_layer_sizes": [(width,) for width in search.widths],

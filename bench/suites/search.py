@@ -6,6 +6,7 @@ import functools
 import itertools
 import statistics
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from bench import ours
@@ -13,7 +14,7 @@ from bench.datasets import MNIST
 from bench.outcome import Row, Skipped
 from bench.peers.pool import require
 from bench.session import Session
-from bench.space import Search, round_seed
+from bench.space import Search
 from bench.suite import Cases, Suite
 
 SECONDS = 45  # for one search
@@ -21,7 +22,7 @@ SEEDS = 101  # luck moves a search's time severalfold, and the median of 21 by a
 ALL_SECONDS = 600  # for a contestant's searches
 
 # Each contestant gives the seconds it searched for, and the best error it had by then.
-Contestant = Callable[[Session, Search, int], tuple[float, float]]
+Contestant = Callable[[Session, Search], tuple[float, float]]
 
 
 def in_rounds(search: Search, one_round: Callable[[int], tuple[float, float]]) -> tuple[float, float]:
@@ -32,7 +33,7 @@ def in_rounds(search: Search, one_round: Callable[[int], tuple[float, float]]) -
     return seconds, error
 
 
-def by_backsweep(session: Session, search: Search, seed: int, whole: bool = False) -> tuple[float, float]:
+def by_backsweep(session: Session, search: Search, whole: bool = False) -> tuple[float, float]:
     """From the data being loaded, as the peers are timed; or `whole` commands, which also load and report."""
     folder = session.data(MNIST)
     data = {"path": str(folder), "test": 0, "validation": str(next(folder.glob("t10k-images*")))}
@@ -41,6 +42,7 @@ def by_backsweep(session: Session, search: Search, seed: int, whole: bool = Fals
         "batch_size": search.batch_size,
         "epochs": search.epochs,
         "train_size": search.rows,
+        "seed": search.seed,
     }
     space = {
         "learning_rate": {"log": search.rates},
@@ -49,7 +51,7 @@ def by_backsweep(session: Session, search: Search, seed: int, whole: bool = Fals
     }
 
     def one_round(number: int) -> tuple[float, float]:
-        draws = {"trials": search.candidates, "seed": round_seed(seed, number), "space": space}
+        draws = {"trials": search.candidates, "seed": search.round_seed(number), "space": space}
         halving = {"factor": search.factor, "first_epochs": 1}
         config = {"data": data, "base": base, "random": draws, "halving": halving, "goal": search.goal}
         run = ours.run(session, config)
@@ -59,12 +61,12 @@ def by_backsweep(session: Session, search: Search, seed: int, whole: bool = Fals
     return in_rounds(search, one_round)
 
 
-def by_optuna(session: Session, search: Search, seed: int) -> tuple[float, float]:
+def by_optuna(session: Session, search: Search) -> tuple[float, float]:
     require("optuna")
     lanes, path = session.pool.lanes("jax", per_core=True), session.data(MNIST)
     journal: Path = session.new_folder() / "journal.log"
     lanes.each("optuna_search.compile_all", [(search, path)] * len(lanes), session.seconds_left())
-    calls = [(search, path, journal, round_seed(seed, lane), SECONDS) for lane in range(len(lanes))]
+    calls = [(search, path, journal, search.round_seed(lane), SECONDS) for lane in range(len(lanes))]
     results: list[tuple[float, float]] = lanes.each(
         "optuna_search.search_until", calls, session.seconds_left()
     )
@@ -72,33 +74,37 @@ def by_optuna(session: Session, search: Search, seed: int) -> tuple[float, float
     return min(reached) if reached else min(results, key=lambda result: result[1])
 
 
-def by_sklearn(session: Session, search: Search, seed: int) -> tuple[float, float]:
+def by_sklearn(session: Session, search: Search) -> tuple[float, float]:
     lanes, path = session.pool.lanes("sklearn", per_core=False), session.data(MNIST)
 
     def one_round(number: int) -> tuple[float, float]:
-        call = (search, path, round_seed(seed, number), session.cores)
+        call = (search, path, search.round_seed(number), session.cores)
         result: tuple[float, float] = lanes.each("sklearn_search.halve", [call], session.seconds_left())[0]
         return result
 
     return in_rounds(search, one_round)
 
 
-# Each with the halving factors that it is tried at. Optuna's default is 4. The first case is the yardstick.
-CONTESTANTS: dict[str, tuple[Contestant, tuple[int, ...]]] = {
-    "backsweep": (by_backsweep, (9, 3)),
-    "backsweep_commands": (functools.partial(by_backsweep, whole=True), (9,)),
-    "optuna": (by_optuna, (9, 4, 3)),
-    "HalvingRandomSearchCV": (by_sklearn, (9, 3)),
+# Each contestant with its library's own factor, and as tuned; bench/README.md says how.
+CASES: dict[str, tuple[Contestant, Search]] = {
+    "backsweep_tuned": (by_backsweep, Search(factor=9)),
+    "backsweep_default": (by_backsweep, Search(factor=3)),
+    "backsweep_tuned_commands": (functools.partial(by_backsweep, whole=True), Search(factor=9)),
+    "optuna_tuned": (by_optuna, Search(factor=5, bootstrap=1)),
+    "optuna_default": (by_optuna, Search(factor=4)),
+    "sklearn_factor_9": (by_sklearn, Search(factor=9)),
+    "sklearn_default": (by_sklearn, Search(factor=3)),
 }
 
 
-def measure(session: Session, name: str, factor: int) -> Row:
+def measure(session: Session, name: str) -> Row:
     if session.gpu or not (session.peers or name.startswith("backsweep")):
         raise Skipped("it compares CPUs" if session.gpu else "--only-us")
-    search = Search(factor, goal=0.8, rows=320, widths=(4, 8)) if session.tiny else Search(factor)
-    contestant, _ = CONTESTANTS[name]
-    seeds = itertools.count()
-    results = session.repeat(lambda: contestant(session, search, next(seeds)), ALL_SECONDS, SEEDS)
+    contestant, search = CASES[name]
+    if session.tiny:
+        search = replace(search, goal=0.8, rows=320, widths=(4, 8))
+    searches = (replace(search, seed=seed) for seed in itertools.count())
+    results = session.repeat(lambda: contestant(session, next(searches)), ALL_SECONDS, SEEDS)
     missed = sum(error > search.goal for _, error in results)
     row: Row = {"goal": search.goal, "searches": results, "count": len(results)}
     times = [seconds for seconds, _ in results]
@@ -109,15 +115,12 @@ def measure(session: Session, name: str, factor: int) -> Row:
         row["notes"] = [
             f"{missed} of {len(results)} searches were stopped short of the goal, and count as they stood"
         ]
-    return ours.relative_to(row, session.rows[SEARCH.name].get("backsweep_9"))
+    alike = "backsweep_default" if name.endswith("default") else "backsweep_tuned"
+    return ours.relative_to(row, session.rows[SEARCH.name].get(alike))
 
 
 def cases(session: Session) -> Cases:
-    return {
-        f"{name}_{factor}": functools.partial(measure, session, name, factor)
-        for name, (_, factors) in CONTESTANTS.items()
-        for factor in factors
-    }
+    return {name: functools.partial(measure, session, name) for name in CASES}
 
 
 SEARCH = Suite(
@@ -130,6 +133,6 @@ SEARCH = Suite(
         "mean": "{mean:.3g} s",
         "range": "{least:.3g}–{most:.3g} s",
         "searches": "{count}",
-        "median over ours": "{relative:.1f}×",
+        "over ours, set alike": "{relative:.1f}×",
     },
 )
